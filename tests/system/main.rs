@@ -23,6 +23,7 @@ mod schedules;
 mod shifts;
 mod simulation;
 mod watching;
+mod yaml;
 
 /// What nearly every test uses.
 mod prelude {

@@ -12,6 +12,7 @@ use npc_core::{Archetype, Faults, SHIFT_HOURS, defaults, shift_of};
 use serde_json::{Value, json};
 
 use super::request;
+use crate::files::to_yaml;
 use crate::lookup;
 use crate::output::{self, Format, say};
 use crate::spelling::{self, Style};
@@ -48,7 +49,7 @@ pub async fn run(client: &Client, format: Format, dir: Option<&Path>, only: &[St
         return if format == Format::Json {
             output::json(&documents.into())
         } else {
-            Ok(std::io::stdout().write_all(yaml(&documents)?.as_bytes())?)
+            Ok(std::io::stdout().write_all(to_yaml(&documents)?.as_bytes())?)
         };
     };
     fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
@@ -56,16 +57,12 @@ pub async fn run(client: &Client, format: Format, dir: Option<&Path>, only: &[St
         let (extension, text) = if format == Format::Json {
             ("json", serde_json::to_string_pretty(documents)? + "\n")
         } else {
-            ("yaml", yaml(documents)?)
+            ("yaml", to_yaml(documents)?)
         };
         let path = dir.join(format!("{name}.{extension}"));
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     say(format!("wrote {} to {}", output::counted(files.len(), "file"), dir.display()))
-}
-
-fn yaml(documents: &[Value]) -> Result<String> {
-    documents.iter().map(|document| Ok(format!("---\n{}", serde_norway::to_string(document)?))).collect()
 }
 
 /// A region's name as one harmless part of a path, distinct even where letter case is ignored.

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 pub use self::node::{Node, Value};
 pub use self::pack::Pack;
+pub use self::yaml::write as to_yaml;
 
 const LARGEST_FILE_BYTES: u64 = 128 << 20;
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];

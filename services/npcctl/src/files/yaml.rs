@@ -1,6 +1,8 @@
+//! Reads YAML as parser events, which keep each value's line and spelling, and writes it through serde.
+
 use std::collections::HashMap;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use super::node::{Node, SyntaxError, Value};
 
@@ -24,6 +26,16 @@ pub fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
     Ok(documents)
 }
 
+/// The text of a file that holds these documents.
+pub fn write(documents: &[serde_json::Value]) -> anyhow::Result<String> {
+    // One line for each text keeps a diff of two exports easy to read.
+    let options = || serde_saphyr::ser_options! { prefer_block_scalars: false };
+    documents
+        .iter()
+        .map(|document| Ok(format!("---\n{}", serde_saphyr::to_string_with_options(document, options())?)))
+        .collect()
+}
+
 impl Reader<'_> {
     /// The nodes up to the end of the current collection, or of the stream.
     fn nodes(&mut self, depth: usize) -> Result<Vec<Node>, SyntaxError> {
@@ -36,12 +48,10 @@ impl Reader<'_> {
                 return Err((line, "is nested too deeply, or repeats too much through aliases".to_owned()));
             }
             let (value, anchor) = match event {
-                Event::SequenceEnd | Event::MappingEnd | Event::StreamEnd => break,
-                Event::Nothing | Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {
-                    continue;
-                }
-                Event::Scalar(text, style, anchor, tag) => {
-                    let is_quoted = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. } => break,
+                Event::Scalar { value: text, style, anchor_id: anchor, tag, .. } => {
+                    let is_quoted = !matches!(style, ScalarStyle::Plain { .. })
+                        || tag.is_some_and(|tag| tag.suffix() == "str");
                     let is_null = !is_quoted && ["", "~", "null", "Null", "NULL"].contains(&&*text);
                     self.bytes += text.len();
                     (
@@ -53,16 +63,18 @@ impl Reader<'_> {
                         anchor,
                     )
                 }
-                Event::SequenceStart(anchor, _) => (Value::List(self.nodes(depth + 1)?), anchor),
-                Event::MappingStart(anchor, _) => (map(self.nodes(depth + 1)?)?, anchor),
-                Event::Alias(anchor) => {
+                Event::SequenceStart { anchor_id, .. } => (Value::List(self.nodes(depth + 1)?), anchor_id),
+                Event::MappingStart { anchor_id, .. } => (map(self.nodes(depth + 1)?)?, anchor_id),
+                Event::Alias { anchor_id, .. } => {
                     let (node, bytes) = self
                         .anchors
-                        .get(&anchor)
+                        .get(&anchor_id)
                         .ok_or((line, "an alias stands inside its own anchor".to_owned()))?;
                     (self.bytes, self.aliased_bytes) = (self.bytes + bytes, self.aliased_bytes + bytes);
                     (node.value.clone(), 0)
                 }
+                // The bounds of the stream and of its documents.
+                _ => continue,
             };
             self.bytes += size_of::<Node>();
             let node = Node { line, value };
@@ -79,11 +91,12 @@ impl Reader<'_> {
 fn map(nodes: Vec<Node>) -> Result<Value, SyntaxError> {
     let (mut nodes, mut entries, mut merged) = (nodes.into_iter(), Vec::<(String, Node)>::new(), Vec::new());
     while let (Some(key), Some(Node { value, .. })) = (nodes.next(), nodes.next()) {
+        let is_plain = matches!(key.value, Value::Scalar { is_quoted: false, .. });
         match (key.text(), value) {
-            (Some("<<"), Value::List(sources)) => {
+            (Some("<<"), Value::List(sources)) if is_plain => {
                 merged.extend(sources.into_iter().map(|source| (key.line, source.value)))
             }
-            (Some("<<"), source) => merged.push((key.line, source)),
+            (Some("<<"), source) if is_plain => merged.push((key.line, source)),
             (Some(name), value) => entries.push((name.to_owned(), Node { line: key.line, value })),
             (None, _) => return Err((key.line, "a key must be text".to_owned())),
         }
