@@ -47,6 +47,7 @@ lint: ## Run rustfmt, clippy, buf, shellcheck and cargo-deny
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	buf lint
+	buf breaking --against tests/fixtures/release-0.1.0/api.binpb
 	buf format --diff --exit-code
 	git grep -lE '^#!/(usr/bin/env ba|bin/)sh' -- ':!*.md' | xargs shellcheck
 	cargo deny --log-level error check licenses bans

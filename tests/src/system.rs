@@ -67,7 +67,11 @@ impl System {
     }
 
     pub fn with_args(args: &[&str]) -> Self {
-        let database = Database::create();
+        Self::owning(Database::create(), args)
+    }
+
+    /// On a database that may hold something already, and that goes when the system does.
+    pub fn owning(database: Database, args: &[&str]) -> Self {
         let mut system = Self::on(&database.url, args);
         system._database = Some(database);
         system
