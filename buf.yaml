@@ -8,6 +8,8 @@ lint:
     - COMMENT_FIELD
     - COMMENT_RPC
     - COMMENT_SERVICE
+  ignore:
+    - proto/google
 breaking:
   use:
     - FILE
