@@ -277,6 +277,7 @@ fn every_status_stage_and_activity_is_reached_and_every_column_is_written() {
         "npc_characters.tags",
         "npc_characters.definition",
         "npc_characters.directive",
+        "npc_characters.next_schedule_id",
         "npc_positions.indexed_due_at",
         "npc_positions.indexed_sector_id",
         "npc_positions.set_aside_reason",

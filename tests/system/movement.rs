@@ -228,10 +228,18 @@ fn a_host_with_no_way_back_keeps_its_patrol_at_home() {
 
 #[test]
 fn an_npc_that_cannot_be_processed_is_reported_and_the_rest_move() {
+    let give_ada = |body: &str| {
+        format!(
+            "WITH copy AS (INSERT INTO schedules SELECT gen_random_uuid(), {body} FROM schedules
+                 WHERE id = (SELECT schedule_id FROM npc_characters WHERE name = 'Ada') RETURNING id)
+             UPDATE npc_characters SET schedule_id = copy.id FROM copy WHERE name = 'Ada'"
+        )
+    };
     for damage in [
-        "UPDATE npc_characters SET daily_schedule = '{\"blocks\": 7}' WHERE name = 'Ada'",
-        "UPDATE npc_characters SET daily_schedule = jsonb_set(daily_schedule, '{blocks,0,end_minute}', '9999') WHERE name = 'Ada'",
-        "UPDATE npc_characters SET daily_schedule = jsonb_set(daily_schedule, '{blocks,0,location_ref}', '7') WHERE name = 'Ada'",
+        &give_ada("'{\"blocks\": 7}'"),
+        &give_ada("jsonb_set(body, '{blocks,0,end_minute}', '9999')"),
+        &give_ada("jsonb_set(body, '{blocks,0,location_ref}', '7')"),
+        "UPDATE npc_characters SET schedule_id = gen_random_uuid() WHERE name = 'Ada'",
         "UPDATE npc_characters SET career = '\"broken\"' WHERE name = 'Ada'",
         "UPDATE npc_positions SET plan = 'junk' FROM npc_characters WHERE id = npc_id AND name = 'Ada'",
     ] {

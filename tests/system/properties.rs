@@ -90,12 +90,12 @@ proptest! {
     fn a_timeline_is_the_block_of_each_minute_of_a_clock_that_never_runs_backwards(schedule in schedule(), day in prop::sample::select(vec![82, 89, 243, 271, 292])) {
         prop_assert!(Faults::gather(|faults| schedule.check(faults)).is_ok());
         let from = at("00:00") + Span::days(day);
-        let (slots, mut own) = (schedule.timeline(from, from + Span::days(3)), 0);
+        let (slots, mut own) = (schedule.diary().timeline(from, from + Span::days(3)), 0);
         prop_assert!(slots.windows(2).all(|pair| pair[0].end == pair[1].start && pair[0].activity() != pair[1].activity()));
         for now in (0..3 * 1440).map(|minute| from + Span::minutes(minute)) {
             let wall = now.utc().with_timezone(&schedule.timezone).naive_local().and_utc().timestamp() / 60;
             own = own.max(wall + i64::from(schedule.shift_offset_hours) * 60);
-            let (listed, current) = (slots.iter().find(|slot| slot.end > now).unwrap(), schedule.slot_at(now));
+            let (listed, current) = (slots.iter().find(|slot| slot.end > now).unwrap(), schedule.diary().slot_at(now));
             prop_assert_eq!([listed.activity(), current.activity()], [activity_at(&schedule, own); 2], "at {}", now);
             prop_assert!(current.end > now);
         }
@@ -108,8 +108,7 @@ proptest! {
     }
 
     #[test]
-    fn a_schedule_survives_storage_and_the_wire(schedule in schedule()) {
-        prop_assert_eq!(&serde_json::from_str::<Schedule>(&serde_json::to_string(&schedule).unwrap()).unwrap(), &schedule);
+    fn a_schedule_survives_the_wire(schedule in schedule()) {
         prop_assert_eq!(crate::prelude::core::<Schedule, npc_api::v1::Schedule>(&schedule.to_wire()), schedule);
     }
 

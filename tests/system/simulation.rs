@@ -87,7 +87,7 @@ fn random_commands_break_no_invariant() {
         let missed: Vec<_> = EventKind::ALL.iter().copied().filter(|kind| !kinds.contains(kind)).collect();
         assert_eq!(
             missed,
-            [NpcSetAside, RegionDeleted, ClockChanged, SettingsChanged, ContentChanged],
+            [NpcSetAside, RegionDeleted, ClockChanged, SettingsChanged, ContentChanged, Unreadable],
             "the stream has gone tame"
         );
     }

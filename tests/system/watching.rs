@@ -182,7 +182,7 @@ fn a_write_that_stays_open_loses_no_event_and_stalls_nobody() {
         let mut live = system.watch(from("")).unwrap();
         let (mut seen, mut later) = (Vec::new(), String::new());
         let held = system.store.write(&Call::within(PATIENCE), |tx| {
-            tx.command(Target::Npc(ada), |region| region.award_medal(ada, "early", ""))?;
+            tx.command(Target::Npc(ada), |region| npc_core::rule::award_medal(region, ada, "early", ""))?;
             (seen, later) = live.until(mark(&system, &other));
             if commits { Ok(()) } else { Err(npc_store::Error::DeadlineExceeded) }
         });

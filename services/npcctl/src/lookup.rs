@@ -2,7 +2,10 @@
 
 use anyhow::{Result, bail, ensure};
 use npc_api::Client;
-use npc_api::v1::*;
+use npc_api::v1::{
+    GetRegionRequest, ListLodgingsRequest, ListNpcsRequest, ListRegionsRequest, ListRostersRequest, Npc,
+    NpcStatus,
+};
 
 use crate::output::Lines;
 

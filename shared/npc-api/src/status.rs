@@ -62,14 +62,14 @@ pub fn to_status(error: &Error) -> Status {
                 .join("; ")
         }
         Error::Refused(_, message) => message.clone(),
-        Error::Source(_) => "the server failed, and has logged why".to_owned(),
+        Error::Bug(_) | Error::Source(_) => "the server failed, and has logged why".to_owned(),
     };
     details.set_error_info(error.reason().as_str(), DOMAIN, metadata);
     Status::with_error_details(code(error.reason()), clip(&message, MESSAGE_BYTES), details)
 }
 
 pub fn reason_of(status: &Status) -> Option<Reason> {
-    status.get_details_error_info()?.reason.parse().ok()
+    Reason::parse(&status.get_details_error_info()?.reason).ok()
 }
 
 pub fn faults_of(status: &Status) -> Vec<Fault> {

@@ -1,4 +1,4 @@
-use std::hash::Hasher;
+use std::hash::{Hash, Hasher};
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 use uuid::{Builder, Uuid};
@@ -22,6 +22,13 @@ impl Dice {
     #[must_use]
     pub fn with_number(self, key: impl Into<i128>) -> Self {
         self.with(key.into().to_le_bytes())
+    }
+
+    /// Makes the dice depend on all of a value. The result may differ between releases.
+    #[must_use]
+    pub fn with_value(mut self, value: &impl Hash) -> Self {
+        value.hash(&mut self.0);
+        self
     }
 
     pub fn roll(&mut self) -> u128 {

@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use crate::data::vocabulary::vocabulary;
+use strum::{IntoStaticStr, VariantArray};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -12,48 +12,53 @@ pub enum Error {
     /// The input is well formed, but does not fit the world as it is.
     #[error("{1}")]
     Refused(Reason, String),
+    /// A rule broke a promise of ours, such as that it reads only what is loaded.
+    #[error("a bug in the rules: {0}")]
+    Bug(String),
     /// The [`Source`](crate::Source) failed.
     #[error(transparent)]
     Source(Box<dyn std::error::Error + Send + Sync>),
 }
 
-vocabulary! {
-    /// The stable name of an error. `errors.proto` explains each.
-    Reason {
-        InvalidInput = "INVALID_INPUT",
-        NotFound = "NOT_FOUND",
-        AlreadyExists = "ALREADY_EXISTS",
-        EtagMismatch = "ETAG_MISMATCH",
-        RequestIdReused = "REQUEST_ID_REUSED",
-        HasDependants = "HAS_DEPENDANTS",
-        InUse = "IN_USE",
-        NpcDead = "NPC_DEAD",
-        NpcRetired = "NPC_RETIRED",
-        NpcInTransit = "NPC_IN_TRANSIT",
-        NpcEngaged = "NPC_ENGAGED",
-        NpcHasNoSector = "NPC_HAS_NO_SECTOR",
-        NpcNotStranded = "NPC_NOT_STRANDED",
-        NpcSetAside = "NPC_SET_ASIDE",
-        NpcNotInEngagement = "NPC_NOT_IN_ENGAGEMENT",
-        EngagementNotActive = "ENGAGEMENT_NOT_ACTIVE",
-        PromotionPending = "PROMOTION_PENDING",
-        RosterMismatch = "ROSTER_MISMATCH",
-        NoPath = "NO_PATH",
-        LodgingFull = "LODGING_FULL",
-        ShipTaken = "SHIP_TAKEN",
-        ShipMismatch = "SHIP_MISMATCH",
-        LimitReached = "LIMIT_REACHED",
-        ClockIsReal = "CLOCK_IS_REAL",
-        ClockAhead = "CLOCK_AHEAD",
-        CursorExpired = "CURSOR_EXPIRED",
-        Unauthenticated = "UNAUTHENTICATED",
-        PermissionDenied = "PERMISSION_DENIED",
-        Overloaded = "OVERLOADED",
-        DeadlineExceeded = "DEADLINE_EXCEEDED",
-        Unavailable = "UNAVAILABLE",
-        Internal = "INTERNAL",
-        RosterDamaged = "ROSTER_DAMAGED",
-    }
+/// The stable name of an error. `errors.proto` explains each.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Reason {
+    InvalidInput,
+    NotFound,
+    AlreadyExists,
+    EtagMismatch,
+    RequestIdReused,
+    HasDependants,
+    InUse,
+    NpcDead,
+    NpcRetired,
+    NpcInTransit,
+    NpcEngaged,
+    NpcHasNoSector,
+    NpcNotStranded,
+    NpcSetAside,
+    NpcNotInEngagement,
+    EngagementNotActive,
+    PromotionPending,
+    RosterMismatch,
+    NoPath,
+    LodgingFull,
+    ShipTaken,
+    ShipMismatch,
+    LimitReached,
+    ClockIsReal,
+    ClockAhead,
+    CursorExpired,
+    Unauthenticated,
+    PermissionDenied,
+    Overloaded,
+    DeadlineExceeded,
+    Unavailable,
+    Internal,
+    RosterDamaged,
 }
 
 impl Reason {
@@ -86,7 +91,7 @@ impl Error {
         match self {
             Self::Invalid(_) => Reason::InvalidInput,
             Self::Refused(reason, _) => *reason,
-            Self::Source(_) => Reason::Internal,
+            Self::Bug(_) | Self::Source(_) => Reason::Internal,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 use std::ops::RangeInclusive;
 
+use crate::data::Object;
 use crate::{Error, Fault, Result, limits};
 
 /// Collects every fault of an input while a check walks it, so that one answer names them all.
@@ -20,11 +21,15 @@ impl Faults {
         faults.finish().map(|()| value)
     }
 
-    /// Fails with the first problem of each field: the rest follow from it.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(self) -> Result<()> {
+        if self.found.is_empty() { Ok(()) } else { Err(self.into_error()) }
+    }
+
+    /// It has the first problem of each field: the rest follow from it.
+    pub fn into_error(mut self) -> Error {
         let mut seen = std::collections::HashSet::new();
         self.found.retain(|fault| seen.insert(fault.field.clone()));
-        if self.found.is_empty() { Ok(()) } else { Err(Error::Invalid(self.found)) }
+        Error::Invalid(self.found)
     }
 
     pub fn count(&self) -> usize {
@@ -119,7 +124,7 @@ impl Faults {
     }
 
     /// Free-form JSON: bounded, and free of the one character that PostgreSQL cannot store.
-    pub fn json(&mut self, field: &str, object: &crate::Object) {
+    pub fn json(&mut self, field: &str, object: &Object) {
         fn flaw(value: &serde_json::Value, depth: usize) -> Option<&'static str> {
             use serde_json::Value::{Array, Object, String};
             match value {
@@ -130,7 +135,7 @@ impl Faults {
                 _ => None,
             }
         }
-        fn object_flaw(object: &crate::Object, depth: usize) -> Option<&'static str> {
+        fn object_flaw(object: &Object, depth: usize) -> Option<&'static str> {
             object
                 .iter()
                 .find_map(|(key, value)| if key.contains('\0') { Some(NUL) } else { flaw(value, depth + 1) })

@@ -1,8 +1,12 @@
 //! A whole world in memory: what the database and the two services are, without either.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use crate::*;
+use crate::data::{
+    Catalog, Death, Definition, Event, NpcId, Profile, RegionId, RegionSpec, RegionState, RosterId, Settings,
+};
+use crate::rule::{self, PackTarget};
+use crate::{Error, Faults, Pace, PackOutcome, Region, Result, Time, Violation, Want};
 
 #[derive(Clone)]
 pub struct Galaxy {
@@ -60,40 +64,16 @@ impl Galaxy {
     pub fn set_settings(&mut self, settings: Settings) -> Result<()> {
         Faults::gather(|faults| settings.check(faults))?;
         self.settings = settings;
-        self.regions.values_mut().for_each(|region| region.settings = settings);
+        self.regions.values_mut().for_each(|region| region.set_settings(settings));
         Ok(())
     }
 
-    /// Applies definitions and regions, whole or not at all, and reports every fault among them.
-    /// Returns the notes on the regions.
-    pub fn apply(&mut self, definitions: &[Definition], regions: &[RegionSpec]) -> Result<Vec<String>> {
-        let (mut trial, mut faults) = (self.clone(), Faults::default());
-        let changed = trial.catalog.merge(&mut faults, definitions);
-        let catalog = trial.catalog.clone();
-        let changed: HashSet<_> = changed.iter().map(|difference| difference.name.as_str()).collect();
-        RegionSpec::check_together(&mut faults, regions);
-        for (index, spec) in regions.iter().enumerate() {
-            let id = RegionId::derive(self.seed, &spec.name, 0);
-            trial
-                .regions
-                .entry(id)
-                .or_insert_with(|| Region::empty(RegionState::new(id, &spec.name, self.now), self.settings));
-            let applied = trial.command(id, |region| region.apply(spec, &catalog));
-            faults.at("regions", |faults| faults.at_index(index, |faults| faults.absorb(applied)))?;
-        }
-        // After the regions, since a changed routine may name a place that the same pack adds.
-        for id in self.regions.keys() {
-            faults.absorb(trial.command(*id, |region| region.adopt(&catalog, &changed)))?;
-        }
-        faults.finish()?;
-        let mut notes = Vec::new();
-        for spec in regions {
-            if let Some(region) = trial.regions.get_mut(&RegionId::derive(self.seed, &spec.name, 0)) {
-                notes.extend(region.notes_on(spec)?);
-            }
-        }
+    /// Applies definitions and regions, whole or not at all.
+    pub fn apply(&mut self, definitions: &[Definition], regions: &[RegionSpec]) -> Result<PackOutcome> {
+        let mut trial = self.clone();
+        let outcome = rule::apply_pack(&mut trial, definitions, regions)?;
         *self = trial;
-        Ok(notes)
+        Ok(outcome)
     }
 
     /// Runs a command as a transaction would: if it fails, nothing has changed.
@@ -113,27 +93,29 @@ impl Galaxy {
         id: NpcId,
         command: impl FnOnce(&mut Region<'static>) -> Result<T>,
     ) -> Result<T> {
-        self.command(self.region_of(id)?, command)
+        let region = self.region_of(id)?;
+        self.command(region, command)
     }
 
     pub fn reassign(&mut self, id: NpcId, roster: RosterId) -> Result<()> {
-        let has_roster = |region: &&Region| region.layout.rosters.contains_key(&roster);
+        let has_roster = |region: &&Region| region.layout().rosters.contains_key(&roster);
         let to = self
             .regions()
             .find(has_roster)
             .map(Region::id)
             .ok_or_else(|| Error::not_found("roster", roster))?;
-        let mut from = self.open(self.region_of(id)?)?;
+        let from = self.region_of(id)?;
+        let mut from = self.open(from)?;
         let mut to = (to != from.id()).then(|| self.open(to)).transpose()?;
-        from.reassign(id, roster, to.as_mut())?;
+        rule::reassign(&mut from, id, roster, to.as_mut())?;
         [from].into_iter().chain(to).try_for_each(|region| self.commit(region))
     }
 
     /// Moves the clock on, and applies all that is due in every region that is not paused.
     pub fn advance(&mut self, until: Time, pace: Pace) -> Result<()> {
         self.now = self.now.max(until);
-        for region in self.regions.values_mut().filter(|region| !region.state.paused) {
-            region.advance(self.now, None, &|_| true, pace)?;
+        for region in self.regions.values_mut().filter(|region| !region.state().paused) {
+            rule::advance(region, self.now, None, &|_| true, pace)?;
             let id = region.id();
             self.events.extend(region.take_news()?.0.into_iter().map(|event| (id, event)));
         }
@@ -144,16 +126,18 @@ impl Galaxy {
         let mut logged = HashMap::<NpcId, u32>::new();
         self.deaths.iter().for_each(|death| *logged.entry(death.npc_id).or_default() += 1);
         let check = |region: &mut Region| {
-            region.check(&|id| logged.get(&id).copied().unwrap_or(0), region.next_due_at())
+            rule::check(region, &|id| logged.get(&id).copied().unwrap_or(0), region.next_due_at())
         };
         Ok(self.regions.values_mut().map(check).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn region_of(&self, id: NpcId) -> Result<RegionId> {
-        self.regions()
-            .find(|region| region.roll.record(id).is_some())
-            .map(Region::id)
-            .ok_or_else(|| Error::not_found("NPC", id))
+    fn region_of(&mut self, id: NpcId) -> Result<RegionId> {
+        for region in self.regions.values_mut() {
+            if region.find_npc(id)?.is_some() {
+                return Ok(region.id());
+            }
+        }
+        Err(Error::not_found("NPC", id))
     }
 
     fn open(&self, id: RegionId) -> Result<Region<'static>> {
@@ -166,14 +150,60 @@ impl Galaxy {
         let (id, (events, deaths)) = (region.id(), region.take_news()?);
         self.events.extend(events.into_iter().map(|event| (id, event)));
         self.deaths.extend(deaths);
-        let deleted = std::mem::take(&mut region.journal.deleted);
-        if region.journal.region_deleted {
+        let (deleted, is_region_deleted) = region.take_erased();
+        if is_region_deleted {
             self.regions.remove(&id);
         } else {
             self.regions.insert(id, region);
         }
         let others: Vec<_> =
             self.regions.keys().copied().filter(|other| *other != id && !deleted.is_empty()).collect();
-        others.into_iter().try_for_each(|other| self.command(other, |region| region.forget(&deleted)))
+        others.into_iter().try_for_each(|other| self.command(other, |region| rule::forget(region, &deleted)))
+    }
+}
+
+impl PackTarget for Galaxy {
+    fn definitions(&mut self, _: &[&str]) -> Result<Catalog> {
+        Ok(self.catalog.clone())
+    }
+
+    fn store_definitions(&mut self, definitions: &[&Definition]) -> Result<()> {
+        self.catalog
+            .0
+            .extend(definitions.iter().map(|&definition| (definition.id().to_owned(), definition.clone())));
+        Ok(())
+    }
+
+    fn spawned_from(&mut self, ids: &[&str]) -> Result<Vec<(RegionId, String)>> {
+        let (ids, mut found) = (std::collections::HashSet::<_>::from_iter(ids.iter().copied()), Vec::new());
+        for region in self.regions.values_mut() {
+            for npc in region.select(Want::Authored)? {
+                let definition =
+                    npc.definition.iter().find(|it| ids.contains(&*it.id) || ids.contains(&*it.routine));
+                found.extend(definition.map(|definition| (region.id(), definition.id.clone())));
+            }
+        }
+        Ok(found)
+    }
+
+    fn open_regions(&mut self, specs: &[RegionSpec], _: &[RegionId]) -> Result<Vec<RegionId>> {
+        let open = |spec: &RegionSpec| {
+            let id = RegionId::derive(self.seed, &spec.name, 0);
+            let blank = || Region::empty(RegionState::new(id, &spec.name, self.now), self.settings);
+            self.regions.entry(id).or_insert_with(blank).id()
+        };
+        Ok(specs.iter().map(open).collect())
+    }
+
+    fn change_region<T>(
+        &mut self,
+        id: RegionId,
+        rule: impl FnOnce(&mut Region<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.command(id, rule)
+    }
+
+    fn read_region<T>(&mut self, id: RegionId, rule: impl FnOnce(&mut Region<'_>) -> Result<T>) -> Result<T> {
+        rule(self.regions.get_mut(&id).ok_or_else(|| Error::not_found("region", id))?)
     }
 }

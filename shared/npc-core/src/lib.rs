@@ -4,7 +4,7 @@
 //! every random choice is derived from the world seed, and stored rows arrive through [`Source`].
 //! So the same rules run inside a transaction, and in memory for previews and simulations.
 //!
-//! [`data`] holds the nouns. `rule` holds one behaviour a module, each as methods of [`Region`].
+//! [`data`] holds the nouns. [`rule`] holds one behaviour a file, each as functions of a [`Region`].
 
 pub mod data;
 pub mod defaults;
@@ -14,7 +14,7 @@ mod faults;
 mod galaxy;
 pub mod limits;
 mod region;
-mod rule;
+pub mod rule;
 mod time;
 
 pub use data::*;
@@ -23,5 +23,5 @@ pub use error::{Error, Fault, Reason, Result};
 pub use faults::Faults;
 pub use galaxy::Galaxy;
 pub use region::{Changes, Chore, Due, Found, Region, Source, Want};
-pub use rule::{Cause, Explanation, Invariant, Pace, Violation, squads};
+pub use rule::{Cause, Explanation, Invariant, Pace, PackOutcome, Violation};
 pub use time::{Span, Time};

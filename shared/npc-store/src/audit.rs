@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use npc_core::{Invariant, NpcId, RegionId, Time, Violation};
+use npc_core::{Invariant, NpcId, RegionId, Time, Violation, rule};
 use uuid::Uuid;
 
-use crate::schema::regions;
+use crate::schema::{npc_characters as npcs, npc_death_log, regions};
 use crate::sql::sql;
 use crate::{Error, Result, Target, Tx};
 
@@ -56,15 +56,14 @@ impl Tx<'_> {
 
     pub fn check_region(&mut self, id: RegionId) -> Result<Vec<Violation>> {
         let next_due_at = self.find_region(Target::Region(id))?.next_due_at.map(Time::from);
-        let logged: Vec<(Uuid, i64)> = sql!(
-            "SELECT id, (SELECT count(*) FROM npc_death_log WHERE npc_id = c.id) FROM npc_characters c WHERE home_region_id = ?",
-            id.0
-        )
-        .rows(self.conn)?;
+        let of_region = npcs::table.filter(npcs::home_region_id.eq(id.0));
+        let deaths = npc_death_log::table.filter(npc_death_log::npc_id.eq(npcs::id)).count().single_value();
+        let logged: Vec<(Uuid, i64)> =
+            of_region.select((npcs::id, deaths.assume_not_null())).load(self.conn)?;
         let logged: HashMap<_, _> =
             logged.into_iter().map(|(npc, count)| (NpcId(npc), count as u32)).collect();
         let checked = self.inspect(Target::Region(id), |region| {
-            region.check(&|npc| logged.get(&npc).copied().unwrap_or(0), next_due_at)
+            rule::check(region, &|npc| logged.get(&npc).copied().unwrap_or(0), next_due_at)
         });
         match checked {
             Err(Error::Unreadable(detail)) => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::{Layout, Map, RegionState, Sector, Station};
+use npc_core::{Layout, Map, Sector, Station};
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use crate::Result;
 use crate::rows::{BarracksRow, BaseRow, RegionRow, RosterRow, StationRow};
+use crate::schedules::ScheduleCache;
 use crate::schema::{npc_barracks, npc_rosters, outlaw_bases, stations};
 
 const CACHE_BYTES: u64 = 128 << 20;
@@ -22,7 +23,11 @@ pub(crate) trait Cached: Sized {
 
     fn bytes(&self) -> usize;
 
-    fn load(conn: &mut PgConnection, regions: &[Uuid]) -> Result<FxHashMap<Uuid, Self>>;
+    fn load(
+        conn: &mut PgConnection,
+        schedules: &ScheduleCache,
+        regions: &[Uuid],
+    ) -> Result<FxHashMap<Uuid, Self>>;
 }
 
 #[derive(Clone)]
@@ -34,20 +39,21 @@ impl<T: Cached> Weighter<Uuid, (i64, Arc<T>)> for ByBytes {
     }
 }
 
-pub(crate) struct Shelf<T>(Cache<Uuid, (i64, Arc<T>), ByBytes>);
+pub(crate) struct RegionCache<T>(Cache<Uuid, (i64, Arc<T>), ByBytes>);
 
 pub(crate) struct Caches {
-    pub maps: Shelf<Map>,
-    pub layouts: Shelf<Layout>,
+    pub maps: RegionCache<Map>,
+    pub layouts: RegionCache<Layout>,
+    pub schedules: ScheduleCache,
 }
 
 impl Caches {
     pub fn new() -> Self {
-        Self { maps: Shelf::new(), layouts: Shelf::new() }
+        Self { maps: RegionCache::new(), layouts: RegionCache::new(), schedules: ScheduleCache::new() }
     }
 }
 
-impl<T: Cached + Default> Shelf<T> {
+impl<T: Cached + Default> RegionCache<T> {
     fn new() -> Self {
         // One shard, since an item must fit into its shard's share, and a map can be large.
         let options = OptionsBuilder::new()
@@ -64,7 +70,12 @@ impl<T: Cached + Default> Shelf<T> {
     }
 
     /// One for each region, in order. Those that are not at hand are loaded together.
-    pub fn get(&self, conn: &mut PgConnection, regions: &[RegionRow]) -> Result<Vec<Arc<T>>> {
+    pub fn get(
+        &self,
+        conn: &mut PgConnection,
+        schedules: &ScheduleCache,
+        regions: &[RegionRow],
+    ) -> Result<Vec<Arc<T>>> {
         let current = |region: &RegionRow| {
             self.0.get(&region.id).filter(|(stamp, _)| *stamp == T::stamp(region)).map(|(_, value)| value)
         };
@@ -72,20 +83,17 @@ impl<T: Cached + Default> Shelf<T> {
         let missing: Vec<_> = regions
             .iter()
             .zip(&at_hand)
-            .filter(|(region, value)| value.is_none() && region.version != RegionState::UNBUILT)
+            .filter(|(region, value)| value.is_none() && region.version.is_some())
             .map(|(region, _)| region.id)
             .collect();
-        let mut loaded = if missing.is_empty() { FxHashMap::default() } else { T::load(conn, &missing)? };
-        let mut shelve = |region: &RegionRow| {
+        let mut loaded =
+            if missing.is_empty() { FxHashMap::default() } else { T::load(conn, schedules, &missing)? };
+        let mut keep = |region: &RegionRow| {
             let value = Arc::new(loaded.remove(&region.id).unwrap_or_default());
             self.put(region, value.clone());
             value
         };
-        Ok(regions
-            .iter()
-            .zip(at_hand)
-            .map(|(region, value)| value.unwrap_or_else(|| shelve(region)))
-            .collect())
+        Ok(regions.iter().zip(at_hand).map(|(region, value)| value.unwrap_or_else(|| keep(region))).collect())
     }
 
     pub fn put(&self, region: &RegionRow, value: Arc<T>) {
@@ -102,7 +110,7 @@ impl Cached for Map {
         Map::bytes(self)
     }
 
-    fn load(conn: &mut PgConnection, regions: &[Uuid]) -> Result<FxHashMap<Uuid, Self>> {
+    fn load(conn: &mut PgConnection, _: &ScheduleCache, regions: &[Uuid]) -> Result<FxHashMap<Uuid, Self>> {
         let mut parts = FxHashMap::<Uuid, (Vec<Sector>, Vec<Station>)>::default();
         for (region, sectors) in crate::map::load_sectors(conn, regions)? {
             parts.entry(region).or_default().0.extend(sectors);
@@ -133,14 +141,19 @@ impl Cached for Layout {
         256 + (self.rosters.len() + self.lodgings.len()) * 768 + names * 48
     }
 
-    fn load(conn: &mut PgConnection, regions: &[Uuid]) -> Result<FxHashMap<Uuid, Self>> {
+    fn load(
+        conn: &mut PgConnection,
+        schedules: &ScheduleCache,
+        regions: &[Uuid],
+    ) -> Result<FxHashMap<Uuid, Self>> {
         let mut layouts = FxHashMap::<Uuid, Self>::default();
-        for row in npc_rosters::table
+        let rosters = npc_rosters::table
             .filter(npc_rosters::region_id.eq_any(regions))
             .select(RosterRow::as_select())
-            .load(conn)?
-        {
-            layouts.entry(row.region_id).or_default().put_roster(row.into());
+            .load(conn)?;
+        let templates = schedules.get(conn, rosters.iter().map(|row| row.schedule_id))?;
+        for row in rosters {
+            layouts.entry(row.region_id).or_default().put_roster(row.roster(&templates));
         }
         for row in npc_barracks::table
             .filter(npc_barracks::region_id.eq_any(regions))

@@ -1,7 +1,7 @@
 //! The commands that take more than one lock and one rule.
 
 use diesel::prelude::*;
-use npc_core::{Death, DeathReport, NpcId, Profile, RosterId, ShipId};
+use npc_core::{Death, DeathReport, NpcId, Profile, RosterId, ShipId, rule};
 use uuid::Uuid;
 
 use crate::schema::npc_characters as npcs;
@@ -17,7 +17,7 @@ impl Tx<'_> {
         let outcome = self.command_all(&[from, to], |regions| {
             regions.sort_by_key(|region| region.id() != from);
             let (origin, rest) = regions.split_at_mut(1);
-            origin[0].reassign(id, roster, rest.first_mut())?;
+            rule::reassign(&mut origin[0], id, roster, rest.first_mut())?;
             rest.first_mut().unwrap_or(&mut origin[0]).profile(id)
         });
         self.unless_moved(Target::Npc(id), from, outcome)
@@ -32,7 +32,7 @@ impl Tx<'_> {
         {
             return Ok(death);
         }
-        self.command_locked(target, row?, |region| region.report_death(report))
+        self.command_locked(target, row?, |region| rule::report_death(region, report))
     }
 
     pub fn report_ship_destroyed(&mut self, ship: ShipId) -> Result<Profile> {
@@ -40,7 +40,7 @@ impl Tx<'_> {
             npcs::table.filter(npcs::ship_id.eq(ship.0)).select(npcs::id).first(self.conn).optional()?;
         let pilot = NpcId(pilot.ok_or_else(|| npc_core::Error::not_found("pilot of ship", ship))?);
         self.command(Target::Npc(pilot), |region| {
-            region.lose_ship(pilot, ship).and_then(|()| region.profile(pilot))
+            rule::lose_ship(region, pilot, ship).and_then(|()| region.profile(pilot))
         })
     }
 }

@@ -1,9 +1,10 @@
 //! Content definitions, and packs that hold them and whole regions.
 
-use std::collections::HashSet;
-
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::rule::PackTarget;
+use npc_core::{
+    Catalog, Definition, EventKind, NpcId, NpcSpec, PackOutcome, Reason, Region, RegionId, RegionSpec, rule,
+};
 use uuid::Uuid;
 
 use crate::schema::{content_definitions as definitions, npc_characters as npcs};
@@ -22,9 +23,9 @@ row!(DefinitionRow in content_definitions by "id" {
 
 impl DefinitionRow {
     fn of(definition: &Definition) -> Result<Self> {
-        let tags = if let Definition::Npc(npc) = definition { &npc.tags[..] } else { &[] };
+        let tags = if let Definition::Npc(npc) = definition { npc.tags.clone() } else { Vec::new() };
         let (id, routine_id) = (definition.id().to_owned(), definition.routine_id().map(str::to_owned));
-        Ok(Self { id, routine_id, tags: Json::of(&tags)?, body: serde_json::to_string(definition)? })
+        Ok(Self { id, routine_id, tags: Json::of(&tags)?, body: Json::of(definition)?.0 })
     }
 }
 
@@ -53,92 +54,37 @@ impl Tx<'_> {
 
     /// These definitions, and the routines that they follow.
     pub fn catalog(&mut self, ids: &[&str]) -> Result<Catalog> {
-        let bodies: Vec<String> = sql!(
-            "SELECT body FROM content_definitions
-             WHERE id = ANY(? || ARRAY(SELECT routine_id::text FROM content_definitions WHERE id = ANY(?)))",
-            ids.to_vec(),
-            ids.to_vec()
-        )
-        .rows(self.conn)?;
-        let keyed = |body: &String| {
-            serde_json::from_str(body).map(|definition: Definition| (definition.id().to_owned(), definition))
-        };
-        Ok(Catalog(bodies.iter().map(keyed).collect::<Result<_, _>>()?))
+        let mut catalog = Catalog::default();
+        self.add_definitions(&mut catalog, ids)?;
+        let followed =
+            catalog.0.values().filter_map(Definition::routine_id).filter(|id| !catalog.0.contains_key(*id));
+        let routines: Vec<_> = followed.map(str::to_owned).collect();
+        if !routines.is_empty() {
+            self.add_definitions(&mut catalog, &Vec::from_iter(routines.iter().map(String::as_str)))?;
+        }
+        Ok(catalog)
     }
 
-    /// Applies a pack, and reports every fault in it. Returns what changed, and the notes on its regions.
-    pub fn apply_content(
-        &mut self,
-        pack: &[Definition],
-        specs: &[RegionSpec],
-    ) -> Result<(Vec<Difference>, Vec<String>)> {
-        self.lock(Lock::Content, 0)?;
-        let spawned = specs.iter().flat_map(|spec| &spec.npcs).filter_map(|npc| npc.definition_id.as_deref());
-        let named: Vec<_> = pack
-            .iter()
-            .map(Definition::id)
-            .chain(pack.iter().filter_map(Definition::routine_id))
-            .chain(spawned)
-            .collect();
-        let (mut catalog, mut faults) = (self.catalog(&named)?, Faults::default());
-        let merged = catalog.merge(&mut faults, pack);
-        RegionSpec::check_together(&mut faults, specs);
-        faults.list("regions", specs, usize::MAX, |faults, spec| spec.check(faults));
-        faults.finish()?;
-
-        let changed: HashSet<_> = merged.iter().map(|difference| difference.name.as_str()).collect();
-        DefinitionRow::upsert(
-            self.conn,
-            pack.iter().filter(|definition| changed.contains(definition.id())).map(DefinitionRow::of),
-        )?;
-        let followers = self.spawned_from(changed.iter().copied().collect())?;
-        let mut names: Vec<_> = specs.iter().map(|spec| spec.name.as_str()).collect();
-        names.sort_unstable();
-        let ids =
-            names.iter().map(|name| Ok(self.region_named(name, None)?.0)).collect::<Result<Vec<_>>>()?;
-        let mut involved: Vec<RegionId> = followers.iter().map(|(region, _)| RegionId(*region)).collect();
-        involved.dedup();
-        self.lock_regions(&[&involved[..], &ids[..]].concat())?;
-
-        let target =
-            |spec: &RegionSpec| Target::Region(ids[names.partition_point(|name| *name < spec.name.as_str())]);
-
-        // Regions come first, since a changed routine may name a place that the same pack adds.
-        let (mut faults, mut differences) = (Faults::default(), merged.clone());
-        for (index, spec) in specs.iter().enumerate() {
-            let applied =
-                self.command(target(spec), |region| region.apply(spec, &catalog)).map_err(Into::into);
-            differences.extend(
-                faults
-                    .at("regions", |faults| faults.at_index(index, |faults| faults.absorb(applied)))?
-                    .into_iter()
-                    .flatten(),
-            );
+    fn add_definitions(&mut self, catalog: &mut Catalog, ids: &[&str]) -> Result<()> {
+        let rows = definitions::table
+            .filter(definitions::id.eq_any(ids))
+            .select((definitions::id, definitions::body));
+        for (id, body) in rows.load::<(String, String)>(self.conn)? {
+            catalog.0.insert(id, Json(body).read()?);
         }
-        let catalog = self.catalog(&followers.iter().map(|(_, key)| key.as_str()).collect::<Vec<_>>())?;
-        for id in involved {
-            faults.absorb(
-                self.command(Target::Region(id), |region| region.adopt(&catalog, &changed))
-                    .map_err(Into::into),
+        Ok(())
+    }
+
+    pub fn apply_content(&mut self, pack: &[Definition], specs: &[RegionSpec]) -> Result<PackOutcome> {
+        self.lock(Lock::Content, 0)?;
+        let outcome = rule::apply_pack(self, pack, specs)?;
+        if outcome.definitions_changed > 0 {
+            self.announce(
+                EventKind::ContentChanged,
+                format!("{} definitions were applied", outcome.definitions_changed),
             )?;
         }
-        faults.finish()?;
-        if !changed.is_empty() {
-            self.announce(EventKind::ContentChanged, format!("{} definitions were applied", changed.len()))?;
-        }
-        let notes = specs.iter().map(|spec| self.inspect(target(spec), |region| region.notes_on(spec)));
-        Ok((differences, notes.collect::<Result<Vec<_>>>()?.concat()))
-    }
-
-    /// The region and key of each NPC spawned from these definitions, or from ones that follow these routines.
-    fn spawned_from(&mut self, ids: Vec<&str>) -> Result<Vec<(Uuid, String)>> {
-        sql!(
-            r#"SELECT home_region_id, key FROM npc_characters WHERE definition IS NOT NULL
-               AND key = ANY(? || ARRAY(SELECT id::text COLLATE "default" FROM content_definitions WHERE routine_id = ANY(?)))
-               ORDER BY home_region_id"#,
-            &ids, &ids
-        )
-        .rows(self.conn)
+        Ok(outcome)
     }
 
     pub fn delete_definition(&mut self, id: &str) -> Result<()> {
@@ -160,5 +106,56 @@ impl Tx<'_> {
             return Err(Error::Rule(npc_core::Error::not_found("definition", id)));
         }
         self.announce(EventKind::ContentChanged, format!("Definition {id} was deleted"))
+    }
+}
+
+impl PackTarget for Tx<'_> {
+    fn definitions(&mut self, ids: &[&str]) -> npc_core::Result<Catalog> {
+        Ok(self.catalog(ids)?)
+    }
+
+    fn store_definitions(&mut self, definitions: &[&Definition]) -> npc_core::Result<()> {
+        Ok(DefinitionRow::upsert(self.conn, definitions.iter().copied().map(DefinitionRow::of))?)
+    }
+
+    fn spawned_from(&mut self, ids: &[&str]) -> npc_core::Result<Vec<(RegionId, String)>> {
+        let following =
+            definitions::table.filter(definitions::routine_id.eq_any(ids)).select(definitions::id);
+        let mut keys: Vec<String> = following.load(self.conn).map_err(Error::from)?;
+        keys.extend(ids.iter().copied().map(str::to_owned));
+        let spawned = npcs::table.filter(npcs::definition.is_not_null().and(npcs::key.eq_any(keys)));
+        let rows: Vec<(Uuid, String)> = spawned
+            .select((npcs::home_region_id, npcs::key.assume_not_null()))
+            .load(self.conn)
+            .map_err(Error::from)?;
+        Ok(rows.into_iter().map(|(region, key)| (region.into(), key)).collect())
+    }
+
+    /// Names are locked in their order, and then regions in theirs.
+    fn open_regions(&mut self, specs: &[RegionSpec], others: &[RegionId]) -> npc_core::Result<Vec<RegionId>> {
+        let mut by_name: Vec<_> = specs.iter().enumerate().collect();
+        by_name.sort_unstable_by_key(|(_, spec)| &spec.name);
+        let mut ids = vec![RegionId::default(); specs.len()];
+        for (index, spec) in by_name {
+            ids[index] = self.region_named(&spec.name, None)?.0;
+        }
+        self.lock_regions(&[others, &ids].concat())?;
+        Ok(ids)
+    }
+
+    fn change_region<T>(
+        &mut self,
+        id: RegionId,
+        rule: impl FnOnce(&mut Region<'_>) -> npc_core::Result<T>,
+    ) -> npc_core::Result<T> {
+        Ok(self.command(Target::Region(id), rule)?)
+    }
+
+    fn read_region<T>(
+        &mut self,
+        id: RegionId,
+        rule: impl FnOnce(&mut Region<'_>) -> npc_core::Result<T>,
+    ) -> npc_core::Result<T> {
+        Ok(self.inspect(Target::Region(id), rule)?)
     }
 }

@@ -3,13 +3,16 @@
 use std::sync::LazyLock;
 
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{Changes, Chore, Due, Found, Motion, NpcId, Pace, Region, RegionId, Time, Vacancy, limits};
 use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
 use crate::Result;
-use crate::rows::*;
-use crate::schema::npc_characters;
+use crate::cache::Caches;
+use crate::format::plan;
+use crate::loader::Loader;
+use crate::rows::{EngagementRow, NpcRows, Timestamp, VacancyRow, everyone, schedules_of};
+use crate::schema::{engagements, npc_characters};
 use crate::sql::sql;
 use crate::table::Row;
 use crate::types::Address;
@@ -55,7 +58,7 @@ impl Survey {
 }
 
 pub(crate) fn load(
-    conn: &mut PgConnection,
+    loader: &Loader<'_>,
     survey: &mut Survey,
     regions: &[Region<'_>],
     pace: Pace,
@@ -63,8 +66,8 @@ pub(crate) fn load(
 ) -> Result<Workloads> {
     let ids: Vec<_> = regions.iter().map(|region| region.id().0).collect();
     let most = if pace == Pace::EveryHop { DUE_A_REGION } else { 2 * limits::NPCS_A_REGION as i32 };
-    let mut workloads = Workloads::default();
-    load_npcs(conn, survey, &mut workloads, regions, most, now)?;
+    let (conn, mut workloads) = (&mut **loader.conn(), Workloads::default());
+    load_npcs(conn, loader.caches, survey, &mut workloads, regions, most, now)?;
 
     static VACANCIES: LazyLock<String> = LazyLock::new(|| {
         format!(
@@ -81,13 +84,10 @@ pub(crate) fn load(
         workload.found.vacancies.push(vacancy);
     }
 
-    static ENGAGEMENTS: LazyLock<String> = LazyLock::new(|| {
-        format!(
-            "SELECT {} FROM engagements e WHERE region_id = ANY(?) AND due_at <= ?",
-            EngagementRow::list("e")
-        )
-    });
-    for row in sql!(&ENGAGEMENTS, &ids, now.utc()).rows::<EngagementRow>(conn)? {
+    let due = engagements::table
+        .filter(engagements::region_id.eq_any(&ids))
+        .filter(engagements::due_at.le(now.utc()));
+    for row in due.select(EngagementRow::as_select()).load(conn)? {
         workloads.entry(row.region_id).or_default().found.engagements.push(row.engagement()?);
     }
     Ok(workloads)
@@ -95,6 +95,7 @@ pub(crate) fn load(
 
 fn load_npcs(
     conn: &mut PgConnection,
+    caches: &Caches,
     survey: &mut Survey,
     workloads: &mut Workloads,
     regions: &[Region<'_>],
@@ -150,14 +151,21 @@ fn load_npcs(
         if let Some(at) = last_due_at {
             workload.cut_off(Due { at: at.into(), chore: Chore::Npc(NpcId(id)) });
         }
-        match decode_plan(&plan).filter(only_hops) {
+        match plan::decode(&plan).filter(only_hops) {
             Some(motion) => workload.found.npcs.push((id.into(), motion, None)),
             None => need_records.push(id),
         }
     }
     for some in need_records.chunks(RECORDS_A_STATEMENT) {
-        for (record, position) in everyone().filter(npc_characters::id.eq_any(some)).load::<Whole>(conn)? {
-            workloads.entry(position.region_id).or_default().found.npcs.push(position.with_record(record));
+        let rows: Vec<NpcRows> = everyone().filter(npc_characters::id.eq_any(some)).load(conn)?;
+        let schedules = schedules_of(conn, caches, &rows)?;
+        for (record, position) in rows {
+            workloads
+                .entry(position.region_id)
+                .or_default()
+                .found
+                .npcs
+                .push(position.with_record(record, &schedules));
         }
     }
     Ok(())

@@ -42,6 +42,7 @@ impl From<npc_core::Error> for Error {
     fn from(error: npc_core::Error) -> Self {
         match error {
             npc_core::Error::Source(inner) => inner.downcast().map_or_else(Self::internal, |own| *own),
+            bug @ npc_core::Error::Bug(_) => Self::internal(bug),
             refusal => Self::Rule(refusal),
         }
     }

@@ -24,13 +24,14 @@ impl Store {
     /// Deleting the oldest rows frees whole pages, which autovacuum hands back to the same tables.
     pub fn prune(&self, retention: &Retention) -> Result<()> {
         while self.prune_some(retention)? {}
-        Ok(())
+        self.write(&Call::within(LONGEST_PASS), |tx| tx.world().and_then(|_| tx.sweep_schedules()))
     }
 
     /// Deletes a bounded number of expired rows, and says whether there may be more.
     fn prune_some(&self, retention: &Retention) -> Result<bool> {
         let (events, answers) = (retention.events.as_secs_f64(), retention.answers.as_secs_f64());
         self.write(&Call::within(LONGEST_PASS), |tx| {
+            tx.world()?;
             // Always a prefix, so that a cursor that is still held has lost nothing after it. The
             // newest expired row stays, for the cursors at its end, which have missed nothing.
             let log = sql!(
@@ -89,7 +90,7 @@ impl Store {
             sql!(
                 "SELECT oid::regclass::text FROM pg_class
                  WHERE oid = ANY('{npc_characters, npc_positions, regions, sector_runs, stations, npc_rosters, npc_barracks,
-                     outlaw_bases, npc_vacancies, engagements, npc_death_log, event_log, content_definitions}'::regclass[])
+                     outlaw_bases, npc_vacancies, engagements, npc_death_log, event_log, content_definitions, schedules}'::regclass[])
                  AND pg_relation_size(oid) / current_setting('block_size')::integer > 2 * relpages + 16"
             )
             .rows(tx.conn)

@@ -10,6 +10,7 @@ mod commands;
 mod content;
 mod due;
 mod error;
+mod format;
 mod housekeeping;
 mod loader;
 mod log;
@@ -29,6 +30,7 @@ mod table;
 mod tick;
 mod types;
 mod unit;
+mod upgrade;
 mod world;
 
 pub use audit::{Audit, Census};

@@ -1,21 +1,24 @@
 //! Fetches the rows that a rule asks for.
 
 use diesel::prelude::*;
-use diesel::sql_types::Bool;
+
 use npc_core::{Found, LodgingId, Motion, NpcId, RegionId, Source, Want};
 use parking_lot::{Mutex, MutexGuard};
 use uuid::Uuid;
 
 use crate::Result;
-use crate::rows::{EngagementRow, VacancyRow, Whole, decode_plan, everyone};
+use crate::cache::Caches;
+use crate::format::plan;
+use crate::rows::{EngagementRow, NpcRows, VacancyRow, everyone, schedules_of};
 use crate::schema::{engagements, npc_characters as npcs, npc_vacancies};
-use crate::sql::{Sql, sql};
+use crate::sql::sql;
 
 /// A dispatch nearly always finds its squad among this many of a ring's NPCs.
 const RECORDS_A_RING: usize = 24;
 
 pub(crate) struct Loader<'c> {
     conn: Mutex<&'c mut PgConnection>,
+    pub caches: &'c Caches,
 }
 
 impl Source for Loader<'_> {
@@ -25,7 +28,7 @@ impl Source for Loader<'_> {
 
     fn count_residents(&self, lodging: LodgingId) -> npc_core::Result<u32> {
         let count: i64 = npcs::table
-            .filter(residents(lodging))
+            .filter(residents(lodging.0))
             .count()
             .get_result(*self.conn())
             .map_err(crate::Error::from)?;
@@ -37,18 +40,21 @@ pub(crate) fn uuids<Id: Copy + Into<Uuid>>(ids: &[Id]) -> Vec<Uuid> {
     ids.iter().map(|&id| id.into()).collect()
 }
 
-fn residents(lodging: LodgingId) -> Sql<'static, Bool> {
-    sql!("(home_barracks_id = ? OR home_outlaw_base_id = ?)", lodging.0, lodging.0)
+#[diesel::dsl::auto_type]
+fn residents(lodging: Uuid) -> _ {
+    npcs::home_barracks_id.eq(lodging).or(npcs::home_outlaw_base_id.eq(lodging))
 }
 
 /// NPCs whose mentor or successor is one of these.
-pub(crate) fn referring(ids: &[NpcId]) -> Sql<'static, Bool> {
-    sql!("(mentor_id = ANY(?) OR replaced_by_id = ANY(?))", uuids(ids), uuids(ids))
+#[diesel::dsl::auto_type]
+pub(crate) fn referring(ids: Vec<Uuid>) -> _ {
+    let same_ids: Vec<Uuid> = ids.clone();
+    npcs::mentor_id.eq_any(ids).or(npcs::replaced_by_id.eq_any(same_ids))
 }
 
 impl<'c> Loader<'c> {
-    pub fn new(conn: &'c mut PgConnection) -> Self {
-        Self { conn: Mutex::new(conn) }
+    pub fn new(conn: &'c mut PgConnection, caches: &'c Caches) -> Self {
+        Self { conn: Mutex::new(conn), caches }
     }
 
     pub fn conn(&self) -> MutexGuard<'_, &'c mut PgConnection> {
@@ -82,8 +88,8 @@ impl<'c> Loader<'c> {
             Want::Named(roster, names) => all.filter(
                 npcs::roster_id.eq(roster.0).and(npcs::seat.is_not_null()).and(npcs::name.eq_any(names)),
             ),
-            Want::Residents(id) => all.filter(residents(*id)),
-            Want::Referring(ids) => all.filter(referring(ids)),
+            Want::Residents(id) => all.filter(residents(id.0)),
+            Want::Referring(ids) => all.filter(referring(uuids(ids))),
             Want::OnDuty(faction, sectors) => {
                 let mut on_duty =
                     on_duty(conn, region, faction, sectors.iter().map(|sector| sector.0).collect())?;
@@ -108,11 +114,13 @@ impl<'c> Loader<'c> {
                 return of_region(region, engagements.filter(open).load(conn)?);
             }
         };
+        let mut rows: Vec<NpcRows> = query.load(conn)?;
         // The region is tested here, so that the planner cannot prefer its index to the narrower one.
-        for row in query.load_iter::<Whole, diesel::connection::DefaultLoadingMode>(conn)? {
-            let (record, position) = row?;
-            found.npcs.extend((record.home_region_id == region).then(|| position.with_record(record)));
-        }
+        rows.retain(|(record, _)| record.home_region_id == region);
+        let schedules = schedules_of(conn, self.caches, &rows)?;
+        found
+            .npcs
+            .extend(rows.into_iter().map(|(record, position)| position.with_record(record, &schedules)));
         Ok(found)
     }
 }
@@ -151,5 +159,5 @@ fn on_duty(
         faction
     )
     .rows(conn)?;
-    Ok(rows.into_iter().map(|(id, plan)| (id.into(), decode_plan(&plan))).collect())
+    Ok(rows.into_iter().map(|(id, plan)| (id.into(), plan::decode(&plan))).collect())
 }

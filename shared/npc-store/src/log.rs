@@ -9,18 +9,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use diesel::prelude::*;
-use npc_core::{Event, EventKind, Move, NpcId, Reason, RegionId, Story};
+use npc_core::{Event, EventKind, Move, NpcId, Reason, RegionId};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::format::event::{self, Packer};
 use crate::loader::uuids;
+use crate::schedules::Schedules;
 use crate::schema::event_log;
 use crate::sql::sql;
 use crate::store::Lock;
-use crate::{Error, Result, Tx, schedules};
+use crate::{Result, Tx};
 
-/// The first byte of a payload. The rest is an LZ4 block of [`Stored`] values in postcard's format.
-const PAYLOAD_FORMAT: u8 = 1;
 /// A row is closed once its events take this much before compression.
 const ROW_BYTES: usize = 128 * 1024;
 const ROWS_A_READ: i64 = 500;
@@ -29,14 +29,6 @@ const BYTES_A_READ: i64 = 256 * 1024;
 const ROW_OVERHEAD_BYTES: i64 = 150;
 /// Every writer waits for the holder of the log's lock, so a frozen one is ended sooner than others.
 const LONGEST_IDLE_WITH_LOCK: Duration = Duration::from_secs(3);
-
-/// Stories are JSON, which lets later releases add fields to them.
-#[derive(Serialize, Deserialize)]
-enum Stored<'a> {
-    Move(Move),
-    /// The story, and the schedule of its NPC if it has one.
-    Story(&'a str, Option<&'a str>),
-}
 
 /// A place in the log: after `seen` events of the row at `position`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,8 +39,7 @@ pub struct Cursor {
 }
 
 /// Consecutive events of one region and one transaction.
-#[derive(Debug, Queryable, Selectable)]
-#[diesel(table_name = event_log)]
+#[derive(Debug)]
 pub struct Chunk {
     position: i64,
     token: i64,
@@ -56,7 +47,10 @@ pub struct Chunk {
     region_id: Option<Uuid>,
     pub caller: Option<String>,
     payload: Vec<u8>,
+    schedules: Arc<Schedules>,
 }
+
+type ChunkRow = (i64, i64, i32, Option<Uuid>, Option<String>, Vec<u8>);
 
 #[derive(Debug)]
 pub struct LogPage {
@@ -65,10 +59,6 @@ pub struct LogPage {
     pub chunks: Vec<Chunk>,
     pub end: Cursor,
     pub is_last: bool,
-}
-
-impl crate::sql::Typed for Chunk {
-    type Sql = <(i64, i64, i32, Option<Uuid>, Option<String>, Vec<u8>) as crate::sql::Typed>::Sql;
 }
 
 impl Chunk {
@@ -89,28 +79,8 @@ impl Chunk {
         self.cursor_after(self.event_count as usize)
     }
 
-    pub fn events(&self) -> Result<Vec<Event>> {
-        let Some(compressed) = self.payload.strip_prefix(&[PAYLOAD_FORMAT]) else {
-            return if self.event_count == 0 {
-                Ok(Vec::new())
-            } else {
-                Err(Error::internal("an event has an unknown format"))
-            };
-        };
-        let bytes = lz4_flex::decompress_size_prepended(compressed).map_err(Error::internal)?;
-        let mut reader = postcard::Deserializer::from_bytes(&bytes);
-        let next = |_| match Stored::deserialize(&mut reader).map_err(Error::internal)? {
-            Stored::Move(step) => Ok(Event::Move(step)),
-            Stored::Story(json, schedule) => {
-                let mut story: Box<Story> = serde_json::from_str(json)?;
-                if let Some((profile, schedule)) = story.profile.as_mut().zip(schedule) {
-                    // Not `schedules::read`, which also judges it: a past event must never stop a stream.
-                    Arc::make_mut(&mut profile.npc).daily_schedule = serde_json::from_str(schedule)?;
-                }
-                Ok(Event::Story(story))
-            }
-        };
-        (0..self.event_count).map(next).collect()
+    pub fn events(&self) -> Vec<Event> {
+        event::unpack(&self.payload, self.event_count as usize, &self.schedules)
     }
 }
 
@@ -126,38 +96,15 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn push(&mut self, region: Option<RegionId>, events: Vec<Event>) -> Result<()> {
-        let (mut bytes, mut count, total) =
-            (Vec::with_capacity(events.len().min(1024) * 48), 0, events.len());
-        let mut json = Vec::new();
+        let (mut packer, total) = (Packer::default(), events.len());
         for (index, event) in events.into_iter().enumerate() {
             self.set_aside.extend(event.npc_id().filter(|_| event.kind() == EventKind::NpcSetAside));
-            bytes = match event {
-                Event::Move(step) => {
-                    self.moves += usize::from(!step.caught_up);
-                    postcard::to_extend(&Stored::Move(step), bytes)
-                }
-                Event::Story(story) => {
-                    json.clear();
-                    serde_json::to_writer(&mut json, &story)?;
-                    let schedule = story
-                        .profile
-                        .map(|profile| schedules::write(&profile.npc.daily_schedule))
-                        .transpose()?;
-                    let schedule = schedule.as_ref().map(|written| written.json.0.as_str());
-                    postcard::to_extend(
-                        &Stored::Story(str::from_utf8(&json).map_err(Error::internal)?, schedule),
-                        bytes,
-                    )
-                }
-            }
-            .map_err(Error::internal)?;
-            count += 1;
-            if bytes.len() >= ROW_BYTES || index + 1 == total {
+            self.moves += usize::from(matches!(event, Event::Move(Move { caught_up: false, .. })));
+            packer.push(&event)?;
+            if packer.bytes() >= ROW_BYTES || index + 1 == total {
                 self.regions.push(region.map(Uuid::from));
-                self.counts.push(std::mem::take(&mut count));
-                self.payloads
-                    .push([&[PAYLOAD_FORMAT], &lz4_flex::compress_prepend_size(&bytes)[..]].concat());
-                bytes.clear();
+                self.counts.push(packer.count);
+                self.payloads.push(std::mem::take(&mut packer).finish());
             }
         }
         Ok(())
@@ -228,6 +175,22 @@ impl Tx<'_> {
 
     /// A bounded run of the rows that hold events after `sequence`, of these regions or of all.
     pub fn history(&mut self, regions: Option<&[RegionId]>, sequence: i64) -> Result<Vec<Chunk>> {
+        let rows = self.log_rows(regions, sequence)?;
+        let ids = rows.iter().flat_map(|(.., payload)| event::schedule_ids(payload));
+        let schedules = Arc::new(self.caches.schedules.get(self.conn, ids)?);
+        let chunk = |(position, token, event_count, region_id, caller, payload)| Chunk {
+            position,
+            token,
+            event_count,
+            region_id,
+            caller,
+            payload,
+            schedules: schedules.clone(),
+        };
+        Ok(rows.into_iter().map(chunk).collect())
+    }
+
+    fn log_rows(&mut self, regions: Option<&[RegionId]>, sequence: i64) -> Result<Vec<ChunkRow>> {
         let bounded = |rows: &str| {
             format!(
                 "SELECT position, token, event_count, region_id, caller, payload FROM (

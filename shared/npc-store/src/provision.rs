@@ -1,11 +1,10 @@
 //! Creates regions.
 
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{Faults, Reason, RegionId, RegionSpec, SectorId, rule};
 use uuid::Uuid;
 
-use crate::schema::{regions, sector_runs};
-use crate::sql::sql;
+use crate::schema::{region_names as names, regions, sector_runs};
 use crate::store::Lock;
 use crate::{Result, Target, Tx};
 
@@ -57,18 +56,20 @@ impl Tx<'_> {
                 spec.to_mut().renumber(SectorId(highest.unwrap_or(0).wrapping_add(1)))?;
             }
         }
-        self.command(Target::Region(id), |region| region.apply(&spec, &catalog))?;
+        self.command(Target::Region(id), |region| rule::apply(region, &spec, &catalog))?;
         Ok((id, true))
     }
 
     /// The region of this name, made empty if there is none. Others who want the name wait for this transaction.
     pub(crate) fn region_named(&mut self, name: &str, digest: Option<&[u8]>) -> Result<(RegionId, bool)> {
-        let incarnation: i32 = sql!(
-            "INSERT INTO region_names AS n VALUES (?, 0)
-             ON CONFLICT (name) DO UPDATE SET incarnations = n.incarnations RETURNING incarnations",
-            name
-        )
-        .row(self.conn)?;
+        // An update that changes nothing still locks the row.
+        let incarnation: i32 = diesel::insert_into(names::table)
+            .values((names::name.eq(name), names::incarnations.eq(0)))
+            .on_conflict(names::name)
+            .do_update()
+            .set(names::incarnations.eq(names::incarnations))
+            .returning(names::incarnations)
+            .get_result(self.conn)?;
         if let Some(id) = regions::table
             .filter(regions::name.eq(name))
             .select(regions::id)
@@ -79,16 +80,16 @@ impl Tx<'_> {
         }
         let world = self.world()?;
         let id = RegionId::derive(world.seed, name, incarnation);
-        sql!(
-            "WITH counted AS (UPDATE region_names SET incarnations = incarnations + 1 WHERE name = ?)
-             INSERT INTO regions (id, name, region_time, provisioned_from) VALUES (?, ?, ?, ?)",
-            name,
-            id.0,
-            name,
-            world.now().utc(),
-            digest.map(<[u8]>::to_vec)
-        )
-        .run(self.conn)?;
+        diesel::update(names::table.find(name))
+            .set(names::incarnations.eq(incarnation + 1))
+            .execute(self.conn)?;
+        let row = (
+            regions::id.eq(id.0),
+            regions::name.eq(name),
+            regions::region_time.eq(world.now().utc()),
+            regions::provisioned_from.eq(digest),
+        );
+        diesel::insert_into(regions::table).values(row).execute(self.conn)?;
         Ok((id, true))
     }
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::{Changes, Map, Presence, RegionState, Time};
+use npc_core::{Changes, Map, Presence, Time};
 
 use crate::due::Survey;
 use crate::loader::uuids;
-use crate::rows::*;
+use crate::rows::{
+    BarracksRow, BaseRow, DeathRow, EngagementRow, NpcRow, PositionRow, RegionRow, RosterRow, VacancyRow,
+};
 use crate::schema::{npc_barracks, npc_characters, npc_rosters, outlaw_bases, regions};
 use crate::sql::sql;
 use crate::table::Row;
@@ -26,7 +28,7 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     pub(crate) fn creates_region(&self) -> bool {
-        self.row.version == RegionState::UNBUILT
+        self.row.version.is_none()
     }
 }
 
@@ -51,6 +53,7 @@ impl Tx<'_> {
         let wall = self.world()?.wall;
         let conn = &mut *self.conn;
         outcomes.iter().try_for_each(|outcome| crate::map::save(conn, outcome))?;
+        crate::schedules::save(conn, outcomes.iter().flat_map(|outcome| outcome.changes.timetables()))?;
         let all_new = outcomes.iter().all(Outcome::creates_region);
         BarracksRow::put(conn, all_new, each!(outcomes.lodgings).filter_map(BarracksRow::of))?;
         BaseRow::put(conn, all_new, each!(outcomes.lodgings).filter_map(BaseRow::of))?;
@@ -105,8 +108,8 @@ fn save_npcs(conn: &mut PgConnection, all_new: bool, outcomes: &[Outcome], surve
             let is_over = matches!(motion.presence, Presence::Kia | Presence::Retired);
             let row = PositionRow::of(changes.state.id, *id, motion, is_populous || is_over);
             match survey.addresses.get(id).filter(|_| !is_over) {
-                Some(address) => by_address.push((*address, row?)),
-                None => by_id.push(row),
+                Some(address) => by_address.push((*address, row)),
+                None => by_id.push(Ok(row)),
             }
         }
     }

@@ -36,6 +36,10 @@ pub mod sql_types {
     #[derive(Debug, diesel::query_builder::QueryId, diesel::sql_types::SqlType)]
     #[diesel(postgres_type(name = "engagement_state"))]
     pub struct EngagementState;
+
+    #[derive(Debug, diesel::query_builder::QueryId, diesel::sql_types::SqlType)]
+    #[diesel(postgres_type(name = "schedule_source"))]
+    pub struct ScheduleSource;
 }
 
 diesel::table! {
@@ -44,7 +48,7 @@ diesel::table! {
 
     world (singleton) {
         singleton -> Bool,
-        seed -> Int8,
+        world_seed -> Int8,
         clock_mode -> ClockMode,
         clock_factor -> Float8,
         world_anchor -> Timestamptz,
@@ -71,7 +75,7 @@ diesel::table! {
         serial -> Int8,
         population -> Int4,
         alarm -> Jsonb,
-        version -> Int8,
+        version -> Nullable<Int8>,
         first_sector_id -> Int4,
         sector_count -> Int4,
         map_stamp -> Int8,
@@ -156,7 +160,7 @@ diesel::table! {
         faction_code -> Text,
         role -> Text,
         default_archetype -> NpcArchetype,
-        schedule_template -> Jsonb,
+        schedule_id -> Uuid,
         default_lodging_id -> Nullable<Uuid>,
         default_lodging_type -> NpcLodgingType,
         target_count -> Int4,
@@ -187,8 +191,10 @@ diesel::table! {
         archetype -> NpcArchetype,
         lifecycle_stage -> NpcLifecycleStage,
         behavior_tree_id -> Text,
-        daily_schedule -> Jsonb,
-        schedule_digest -> Int8,
+        schedule_id -> Uuid,
+        schedule_shifted_by -> Int4,
+        schedule_source -> ScheduleSource,
+        next_schedule_id -> Nullable<Uuid>,
         patrol_route -> Nullable<Jsonb>,
         home_sector_id -> Int4,
         home_barracks_id -> Nullable<Uuid>,
@@ -322,5 +328,24 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    schedules (id) {
+        id -> Uuid,
+        body -> Jsonb,
+        unused_since -> Nullable<Int8>,
+    }
+}
+
 diesel::joinable!(npc_positions -> npc_characters (npc_id));
-diesel::allow_tables_to_appear_in_same_query!(npc_characters, npc_positions);
+diesel::allow_tables_to_appear_in_same_query!(
+    npc_characters,
+    npc_positions,
+    content_definitions,
+    npc_death_log,
+    npc_rosters,
+    npc_barracks,
+    outlaw_bases,
+    engagements,
+    regions,
+    schedules
+);

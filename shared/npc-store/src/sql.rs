@@ -1,4 +1,5 @@
-//! Statements that Diesel's builder cannot express, such as set-wise writes through `unnest`.
+//! Raw SQL, which is the exception: set-wise statements through `unnest`, locks and catalogs that
+//! Diesel's builder cannot express, and reads whose plans were measured.
 //!
 //! Unlike `diesel::sql_query`, these are prepared once a connection. Values are always bound.
 
@@ -140,6 +141,8 @@ impl Expression for Sql<'_, st::Bool> {
 }
 
 impl<Source> AppearsOnTable<Source> for Sql<'_, st::Bool> {}
+
+impl<Source> SelectableExpression<Source> for Sql<'_, st::Bool> {}
 
 impl ValidGrouping<()> for Sql<'_, st::Bool> {
     type IsAggregate = is_aggregate::Never;

@@ -30,6 +30,7 @@ pub(crate) enum Lock {
     Content,
     SectorNumbers,
     Log,
+    Schedules,
 }
 
 /// Who wants some work done, and by when.

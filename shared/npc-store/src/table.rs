@@ -1,69 +1,18 @@
 //! Writes any number of a table's rows with one statement, which takes each column as an array.
 
 use diesel::PgConnection;
-use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::sql::{Bind, Sql, Value};
-use crate::types::Json;
-
-/// How a column's values travel.
-pub trait Shape<T> {
-    const SOURCE: &str;
-
-    fn bind<'a>(column: Vec<&'a T>, values: &mut Vec<Value<'a>>);
-}
-
-pub struct Plain;
-
-impl<T: Sync> Shape<T> for Plain
-where
-    for<'a> Vec<&'a T>: Bind,
-{
-    const SOURCE: &str = "unnest(?)";
-
-    fn bind<'a>(column: Vec<&'a T>, values: &mut Vec<Value<'a>>) {
-        values.push(Box::new(column));
-    }
-}
-
-/// For JSON that many rows have in common: each distinct value is sent, and parsed, once.
-pub struct Shared;
-
-impl Shape<Json> for Shared {
-    const SOURCE: &str = "? -> unnest(?)";
-
-    fn bind<'a>(column: Vec<&'a Json>, values: &mut Vec<Value<'a>>) {
-        let (mut distinct, mut places) = (Vec::new(), FxHashMap::default());
-        let place = |Json(text): &'a Json| {
-            *places.entry(text).or_insert_with(|| {
-                distinct.push(text.as_str());
-                distinct.len() as i32 - 1
-            })
-        };
-        let indexes: Vec<_> = column.into_iter().map(place).collect();
-        values.push(Box::new(Json(format!("[{}]", distinct.join(",")))));
-        values.push(Box::new(indexes));
-    }
-}
-
-macro_rules! shape {
-    () => {
-        $crate::table::Plain
-    };
-    ($name:ident) => {
-        $crate::table::$name
-    };
-}
-pub(crate) use shape;
+use crate::sql::{Sql, Value};
 
 /// Declares a row of a table, with its column list and one set-wise statement that writes any number of them.
 macro_rules! row {
-    ($name:ident in $table:ident by $key:literal { $($field:ident: $type:ty $(as $shape:ident)?,)+ }) => {
+    ($(#[$attribute:meta])* $name:ident in $table:ident by $key:literal { $($(#[$each:meta])* $field:ident: $type:ty,)+ }) => {
         #[derive(Debug, diesel::Queryable, diesel::Selectable)]
-        #[diesel(table_name = $crate::schema::$table)]
+        $(#[$attribute])*
+        #[diesel(table_name = $crate::schema::$table, check_for_backend(diesel::pg::Pg))]
         pub struct $name {
-            $(pub $field: $type,)+
+            $($(#[$each])* pub $field: $type,)+
         }
 
         impl $crate::sql::Typed for $name {
@@ -75,12 +24,8 @@ macro_rules! row {
             const KEY: &str = $key;
             const COLUMNS: &[&str] = &[$(stringify!($field)),+];
 
-            const SOURCES: &[&str] = &[$(<$crate::table::shape!($($shape)?) as $crate::table::Shape<$type>>::SOURCE),+];
-
             fn values(rows: &[Self]) -> Vec<$crate::sql::Value<'_>> {
-                let mut values = Vec::new();
-                $(<$crate::table::shape!($($shape)?) as $crate::table::Shape<$type>>::bind(rows.iter().map(|row| &row.$field).collect(), &mut values);)+
-                values
+                vec![$(Box::new(rows.iter().map(|row| &row.$field).collect::<Vec<_>>())),+]
             }
 
             fn statements() -> &'static [String; 2] {
@@ -99,9 +44,6 @@ pub trait Row: Sized {
     const TABLE: &str;
     const KEY: &str;
     const COLUMNS: &[&str];
-
-    /// For each column, the expression that gives its values.
-    const SOURCES: &[&str];
 
     fn values(rows: &[Self]) -> Vec<Value<'_>>;
 
@@ -147,7 +89,7 @@ fn write<R: Row>(
 }
 
 pub fn write_statements<R: Row>() -> [String; 2] {
-    let arrays = R::SOURCES.join(", ");
+    let arrays = vec!["unnest(?)"; R::COLUMNS.len()].join(", ");
     let insert = format!("INSERT INTO {} ({}) SELECT {arrays}", R::TABLE, R::COLUMNS.join(", "));
     let changes: Vec<_> = R::COLUMNS.iter().map(|column| format!("{column} = excluded.{column}")).collect();
     let upsert = format!("{insert} ON CONFLICT ({}) DO UPDATE SET {}", R::KEY, changes.join(", "));

@@ -3,17 +3,17 @@
 //! The number of statements does not depend on the number of regions or hops. Any number of
 //! schedulers may tick at once, since each skips the regions that another holds.
 
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use npc_core::*;
+use diesel::prelude::*;
+use diesel::sql_types::{self, Nullable};
+use npc_core::{NpcId, Pace, RegionId, Span, Time, rule};
 use uuid::Uuid;
 
 use crate::due::{self, Workload};
 use crate::loader::uuids;
 use crate::rows::{RegionRow, Timestamp};
-use crate::sql::sql;
-use crate::table::Row;
+use crate::schema::regions;
 use crate::{Call, Result, Store, Tx};
 
 const REGIONS_A_BATCH: usize = 96;
@@ -30,6 +30,8 @@ const CHORES_A_SLICE_AN_NPC: usize = 30;
 const TIME_A_BATCH: Duration = Duration::from_millis(200);
 const TIME_A_SLICE: Duration = Duration::from_secs(3);
 const LONGEST_TICK: Duration = Duration::from_secs(120);
+
+define_sql_function!(fn coalesce(id: Nullable<sql_types::Uuid>, fallback: sql_types::Uuid) -> sql_types::Uuid);
 
 /// What one batch did.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +58,7 @@ impl Store {
             let Some((pace, rows)) = tx.claim(now, avoid, only)? else { return Ok(Progress::default()) };
             *claimed = rows.iter().map(|row| row.id.into()).collect();
             let chores = tx.run(rows, |loader, survey, regions| {
-                let mut workloads = due::load(&mut loader.conn(), survey, regions, pace, now)?;
+                let mut workloads = due::load(loader, survey, regions, pace, now)?;
                 let (mut chores, started) = (0, Instant::now());
                 for region in regions {
                     let Workload { found, horizon } = workloads.remove(&region.id().0).unwrap_or_default();
@@ -70,7 +72,7 @@ impl Store {
                     };
                     let until = started + time.min(self.idle_timeout / 2);
                     let may_go_on = |done: usize| done < most && (done % 16 != 1 || Instant::now() < until);
-                    chores += region.advance(now, horizon, &may_go_on, pace)?;
+                    chores += rule::advance(region, now, horizon, &may_go_on, pace)?;
                 }
                 Ok(chores)
             })?;
@@ -93,19 +95,27 @@ impl Tx<'_> {
         avoid: &[RegionId],
         only: Option<RegionId>,
     ) -> Result<Option<(Pace, Vec<RegionRow>)>> {
-        const DUE: &str = "FROM regions r WHERE NOT paused AND next_due_at BETWEEN ? AND ?
-            AND id <> ALL(?) AND id = coalesce(?, id) ORDER BY next_due_at LIMIT ?";
-        static LOOK: LazyLock<String> = LazyLock::new(|| format!("SELECT population, next_due_at {DUE}"));
-        static CLAIM: LazyLock<String> =
-            LazyLock::new(|| format!("SELECT {} {DUE} FOR NO KEY UPDATE SKIP LOCKED", RegionRow::list("r")));
-        let due = |text, since: Time, until: Time, most: usize| {
-            sql!(text, since.utc(), until.utc(), uuids(avoid), only.map(Uuid::from), most as i64)
+        let avoid = uuids(avoid);
+        let due = |since: Time, until: Time, most: usize| {
+            regions::table
+                .filter(
+                    diesel::dsl::not(regions::paused)
+                        .and(regions::next_due_at.between(since.utc(), until.utc())),
+                )
+                .filter(
+                    regions::id
+                        .ne_all(&avoid)
+                        .and(regions::id.eq(coalesce(only.map(Uuid::from), regions::id))),
+                )
+                .order(regions::next_due_at)
+                .limit(most as i64)
         };
         let on_time_since = now - Pace::LONGEST_LAG;
         for since in [Time::from_millis(0), on_time_since] {
             // A lock is held until the commit, so a look comes first, to lock about as many as will be worked on.
-            let mut waiting: Vec<(i32, Timestamp)> =
-                due(&LOOK, since, now, REGIONS_A_BATCH).rows(self.conn)?;
+            let mut waiting: Vec<(i32, Timestamp)> = due(since, now, REGIONS_A_BATCH)
+                .select((regions::population, regions::next_due_at.assume_not_null()))
+                .load(self.conn)?;
             let Some(&(_, oldest)) = waiting.first() else { break };
             let (pace, since, until, factor) = if Time::from(oldest) < on_time_since {
                 (Pace::CatchingUp, since, on_time_since - Span::INSTANT, CATCH_UP_WEIGHT)
@@ -116,8 +126,14 @@ impl Tx<'_> {
             let weight = |population: i32| (population as usize * factor).clamp(1, NPCS_A_BATCH);
             let total: usize = waiting.iter().map(|&(population, _)| weight(population)).sum();
             let fitting = (NPCS_A_BATCH * waiting.len() / total.max(1)).clamp(1, REGIONS_A_BATCH);
-            let (mut rows, mut taken): (Vec<RegionRow>, _) =
-                (due(&CLAIM, since, until, fitting).rows(self.conn)?, 0);
+            let (mut rows, mut taken): (Vec<RegionRow>, _) = (
+                due(since, until, fitting)
+                    .select(RegionRow::as_select())
+                    .for_no_key_update()
+                    .skip_locked()
+                    .load(self.conn)?,
+                0,
+            );
             rows.retain(|row| {
                 let fits = taken < NPCS_A_BATCH;
                 taken += weight(row.population);

@@ -9,59 +9,73 @@ use diesel::query_builder::QueryId;
 use diesel::serialize::{self, IsNull, Output, ToSql};
 use diesel::sql_types::{Jsonb, SqlType};
 use npc_core::Vocabulary;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::Result;
+use crate::format::Stored;
 use crate::schema::sql_types as pg;
 use crate::sql::Typed;
 
-/// An enum of the core in a column of the matching enum type.
-#[derive(Clone, Copy, Debug, AsExpression, FromSqlRow)]
+/// An enum of the core as PostgreSQL holds it: by name, in a column of the matching type or in JSON.
+#[derive(Clone, Copy, Debug, PartialEq, AsExpression, FromSqlRow)]
 #[diesel(sql_type = pg::NpcArchetype, sql_type = pg::NpcStatus, sql_type = pg::NpcActivity)]
 #[diesel(sql_type = pg::NpcLifecycleStage, sql_type = pg::EngagementState, sql_type = pg::ClockMode)]
-pub struct Word<T>(pub T);
+pub struct PgEnum<T>(pub T);
 
-macro_rules! words {
+macro_rules! pg_enums {
     ($($core:ident => $sql:ident),+) => {$(
-        impl ToSql<pg::$sql, Pg> for Word<npc_core::$core> {
+        impl ToSql<pg::$sql, Pg> for PgEnum<npc_core::$core> {
             fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, Pg>) -> serialize::Result {
                 Ok(out.write_all(self.0.as_str().as_bytes()).map(|()| IsNull::No)?)
             }
         }
 
-        impl FromSql<pg::$sql, Pg> for Word<npc_core::$core> {
+        impl FromSql<pg::$sql, Pg> for PgEnum<npc_core::$core> {
             fn from_sql(value: PgValue<'_>) -> deserialize::Result<Self> {
                 Ok(Self(Vocabulary::parse(str::from_utf8(value.as_bytes())?)?))
             }
         }
 
-        impl Typed for Word<npc_core::$core> {
+        impl Typed for PgEnum<npc_core::$core> {
             type Sql = pg::$sql;
         }
     )+};
 }
 
-words!(
+pg_enums!(
     Archetype => NpcArchetype, Status => NpcStatus, Activity => NpcActivity, Stage => NpcLifecycleStage,
     LodgingType => NpcLodgingType, HullClass => HullClass, DestructionCause => DestructionCause,
-    EngagementState => EngagementState, ClockMode => ClockMode
+    EngagementState => EngagementState, ClockMode => ClockMode, ScheduleSource => ScheduleSource
 );
 
 /// The text of a `jsonb` value. It is parsed apart from its row, so that a damaged one spoils only itself.
-#[derive(Clone, Debug, AsExpression, FromSqlRow)]
+#[derive(Clone, Debug, Default, AsExpression, FromSqlRow)]
 #[diesel(sql_type = Jsonb)]
 pub struct Json(pub String);
 
 const JSONB_VERSION: u8 = 1;
 
 impl Json {
-    pub fn of(value: &impl Serialize) -> Result<Self> {
-        Ok(Self(serde_json::to_string(value)?))
+    pub fn of(value: &impl Stored) -> Result<Self> {
+        Ok(Self(serde_json::to_string(&value.to_stored())?))
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(&self.0)
+    pub fn read<T: Stored>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(&self.0).map(T::from_stored)
+    }
+}
+
+/// Within other JSON it stands as itself.
+impl Serialize for Json {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<&RawValue>(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Box::<RawValue>::deserialize(deserializer)?.get().to_owned()))
     }
 }
 

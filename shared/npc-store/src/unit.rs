@@ -1,18 +1,23 @@
 //! The one way to change the world: lock regions, run a rule on them, and store what it changed.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use diesel::pg::Pg;
 use diesel::prelude::*;
-use npc_core::*;
+use diesel::sql_types::{Bool, Nullable};
+use npc_core::{
+    EngagementId, Layout, LodgingId, Map, NpcId, Reason, Region, RegionId, RegionState, RosterId, SectorId,
+    Settings, Source, Time, rule,
+};
 use uuid::Uuid;
 
 use crate::due::Survey;
 use crate::loader::{Loader, referring, uuids};
 use crate::rows::RegionRow;
 use crate::save::Outcome;
-use crate::schema::{npc_characters as npcs, regions};
-use crate::sql::{Sql, sql};
-use crate::table::Row;
+use crate::schema::{engagements, npc_barracks, npc_characters as npcs, npc_rosters, outlaw_bases, regions};
+use crate::sql::sql;
+
 use crate::{Error, Result, Tx};
 
 /// Something that is in one region.
@@ -28,18 +33,28 @@ pub enum Target {
 
 impl Target {
     /// A condition on `regions`.
-    fn region(self) -> Sql<'static, diesel::sql_types::Bool> {
+    fn region(self) -> Box<dyn BoxableExpression<regions::table, Pg, SqlType = Nullable<Bool>>> {
+        let region = regions::id.nullable();
         match self {
-            Self::Region(id) => sql!("id = ?", id.0),
-            Self::Npc(id) => sql!("id = (SELECT home_region_id FROM npc_characters WHERE id = ?)", id.0),
-            Self::Roster(id) => sql!("id = (SELECT region_id FROM npc_rosters WHERE id = ?)", id.0),
-            Self::Lodging(id) => sql!(
-                "id = (SELECT region_id FROM npc_barracks WHERE id = ? UNION ALL SELECT region_id FROM outlaw_bases WHERE id = ?)",
-                id.0,
-                id.0
+            Self::Region(id) => Box::new(region.eq(id.0)),
+            Self::Npc(id) => {
+                Box::new(region.eq(npcs::table.find(id.0).select(npcs::home_region_id).single_value()))
+            }
+            Self::Roster(id) => Box::new(
+                region.eq(npc_rosters::table.find(id.0).select(npc_rosters::region_id).single_value()),
             ),
-            Self::Engagement(id) => sql!("id = (SELECT region_id FROM engagements WHERE id = ?)", id.0),
-            Self::Sector(id) => sql!("id = (SELECT region_id FROM region_of_sector(?))", id.0),
+            Self::Lodging(id) => {
+                let of_barracks =
+                    npc_barracks::table.find(id.0).select(npc_barracks::region_id).single_value();
+                let of_base = outlaw_bases::table.find(id.0).select(outlaw_bases::region_id).single_value();
+                Box::new(region.eq(of_barracks).or(region.eq(of_base)))
+            }
+            Self::Engagement(id) => Box::new(
+                region.eq(engagements::table.find(id.0).select(engagements::region_id).single_value()),
+            ),
+            Self::Sector(id) => {
+                Box::new(sql!("id = (SELECT region_id FROM region_of_sector(?))", id.0).nullable())
+            }
         }
     }
 
@@ -84,7 +99,7 @@ impl Tx<'_> {
     ) -> Result<T> {
         let rows = [self.find_region(target)?];
         let opened = self.open(&rows)?;
-        let loader = Loader::new(self.conn);
+        let loader = Loader::new(self.conn, self.caches);
         let mut regions = opened.into_iter().map(|opened| opened.into_region(&loader));
         Ok(rule(&mut regions.next().ok_or_else(|| target.not_found())?)?)
     }
@@ -131,13 +146,8 @@ impl Tx<'_> {
 
     /// In order of id, which is the one order in which locks are taken.
     pub(crate) fn lock_regions(&mut self, ids: &[RegionId]) -> Result<Vec<RegionRow>> {
-        static LOCK: LazyLock<String> = LazyLock::new(|| {
-            format!(
-                "SELECT {} FROM regions r WHERE id = ANY(?) ORDER BY id FOR NO KEY UPDATE",
-                RegionRow::list("r")
-            )
-        });
-        let rows: Vec<RegionRow> = sql!(&LOCK, uuids(ids)).rows(self.conn)?;
+        let wanted = regions::table.filter(regions::id.eq_any(uuids(ids))).order(regions::id);
+        let rows = wanted.select(RegionRow::as_select()).for_no_key_update().load(self.conn)?;
         match ids.iter().find(|id| rows.binary_search_by_key(&id.0, |row| row.id).is_err()) {
             Some(&missing) => Err(Target::Region(missing).not_found()),
             None => Ok(rows),
@@ -166,7 +176,7 @@ impl Tx<'_> {
         let opened = self.open(&rows)?;
         let mut before: rustc_hash::FxHashMap<_, _> =
             rows.into_iter().zip(&opened).map(|(row, opened)| (row.id, (row, opened.map.clone()))).collect();
-        let loader = Loader::new(self.conn);
+        let loader = Loader::new(self.conn, self.caches);
         let mut regions: Vec<_> = opened.into_iter().map(|opened| opened.into_region(&loader)).collect();
         let mut survey = Survey::default();
         let value = rule(&loader, &mut survey, &mut regions)?;
@@ -190,20 +200,20 @@ impl Tx<'_> {
             return Ok(());
         }
         let mut others: Vec<Uuid> = npcs::table
-            .filter(referring(&deleted))
+            .filter(referring(uuids(&deleted)))
             .select(npcs::home_region_id)
             .distinct()
             .load(self.conn)?;
         others.retain(|other| outcomes.iter().all(|outcome| outcome.row.id != *other));
         others.into_iter().try_for_each(|other| {
-            self.command(Target::Region(other.into()), |region| region.forget(&deleted))
+            self.command(Target::Region(other.into()), |region| rule::forget(region, &deleted))
         })
     }
 
     fn open(&mut self, rows: &[RegionRow]) -> Result<Vec<Opened>> {
         let settings = self.world()?.settings;
-        let (maps, layouts) =
-            (self.caches.maps.get(self.conn, rows)?, self.caches.layouts.get(self.conn, rows)?);
+        let maps = self.caches.maps.get(self.conn, &self.caches.schedules, rows)?;
+        let layouts = self.caches.layouts.get(self.conn, &self.caches.schedules, rows)?;
         let opened = |((row, map), layout): ((&RegionRow, _), _)| {
             Ok(Opened { state: row.state()?, settings, map, layout })
         };
@@ -221,7 +231,7 @@ struct Opened {
 impl Opened {
     fn into_region<'s>(self, source: &'s dyn Source) -> Region<'s> {
         // One that is being created has nothing stored to ask about.
-        if self.state.version == RegionState::UNBUILT {
+        if !self.state.is_built() {
             Region::empty(self.state, self.settings)
         } else {
             Region::stored(self.state, self.settings, self.map, self.layout, source)

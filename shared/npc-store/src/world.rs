@@ -5,8 +5,8 @@ use diesel::prelude::*;
 use npc_core::{Clock, ClockMode, EventKind, Faults, Settings, Story, Time};
 
 use crate::schema::{regions, world};
-use crate::sql::sql;
-use crate::types::{Json, Word};
+
+use crate::types::{Json, PgEnum};
 use crate::{Genesis, Result, Tx};
 
 #[derive(Clone, Copy, Debug)]
@@ -24,33 +24,49 @@ impl World {
     }
 }
 
+diesel::table! {
+    #[sql_name = "__diesel_schema_migrations"]
+    migrations (version) {
+        version -> Text,
+    }
+}
+
+diesel::allow_tables_to_appear_in_same_query!(migrations, world);
+
 define_sql_function!(fn clock_timestamp() -> Timestamptz);
 
 impl Tx<'_> {
-    /// Read once a transaction.
+    /// Read once a transaction. It fails once a later release has migrated the database, which is
+    /// what keeps this process from writing to a schema that it does not know.
     pub fn world(&mut self) -> Result<World> {
         if let Some(world) = self.world {
             return Ok(world);
         }
-        type Stored = (i64, Word<ClockMode>, f64, DateTime<Utc>, DateTime<Utc>, Json, DateTime<Utc>);
+        type Row =
+            (i64, PgEnum<ClockMode>, f64, DateTime<Utc>, DateTime<Utc>, Json, DateTime<Utc>, Option<String>);
+        let newest_migration = migrations::table.select(diesel::dsl::max(migrations::version)).single_value();
         let columns = (
-            world::seed,
+            world::world_seed,
             world::clock_mode,
             world::clock_factor,
             world::world_anchor,
             world::wall_anchor,
             world::settings,
             clock_timestamp(),
+            newest_migration,
         );
-        let (seed, mode, factor, world_anchor, wall_anchor, settings, wall): Stored =
+        let (seed, mode, factor, world_anchor, wall_anchor, settings, wall, schema): Row =
             world::table.select(columns).get_result(self.conn)?;
+        schema.map_or(Ok(()), crate::migrate::require_known)?;
+        // The column holds an empty object until the settings are first changed.
+        let settings = if settings.0 == "{}" { Settings::default() } else { settings.read()? };
         let clock = Clock {
             mode: mode.0,
             factor,
             world_anchor: world_anchor.into(),
             wall_anchor: wall_anchor.into(),
         };
-        Ok(*self.world.insert(World { seed, clock, settings: settings.parse()?, wall: wall.into() }))
+        Ok(*self.world.insert(World { seed, clock, settings, wall: wall.into() }))
     }
 
     /// When the oldest unapplied work of any running region is due.
@@ -67,7 +83,7 @@ impl Tx<'_> {
         let Clock { mode, factor, world_anchor, wall_anchor } = new.clock;
         let anchors = (world::world_anchor.eq(world_anchor.utc()), world::wall_anchor.eq(wall_anchor.utc()));
         diesel::update(world::table)
-            .set((world::clock_mode.eq(Word(mode)), world::clock_factor.eq(factor), anchors))
+            .set((world::clock_mode.eq(PgEnum(mode)), world::clock_factor.eq(factor), anchors))
             .execute(self.conn)?;
         self.world = Some(new);
         self.announce(EventKind::ClockChanged, format!("The clock is {mode}, and shows {}", new.now()))?;
@@ -101,13 +117,14 @@ impl Tx<'_> {
     }
 
     pub(crate) fn create_world(&mut self, genesis: &Genesis) -> Result<()> {
+        let exists = diesel::dsl::exists(world::table.select(world::singleton));
         let (exists, wall): (bool, DateTime<Utc>) =
-            sql!("SELECT EXISTS (SELECT FROM world), clock_timestamp()").row(self.conn)?;
+            diesel::select((exists, clock_timestamp())).get_result(self.conn)?;
         if !exists {
             let clock = Clock::new(genesis.clock, genesis.start.unwrap_or(wall.into()), wall.into())?;
             let row = (
-                world::seed.eq(genesis.seed.unwrap_or_else(rand::random)),
-                world::clock_mode.eq(Word(clock.mode)),
+                world::world_seed.eq(genesis.seed.unwrap_or_else(rand::random)),
+                world::clock_mode.eq(PgEnum(clock.mode)),
                 world::clock_factor.eq(clock.factor),
                 world::world_anchor.eq(clock.world_anchor.utc()),
                 world::wall_anchor.eq(clock.wall_anchor.utc()),

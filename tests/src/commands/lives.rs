@@ -19,13 +19,13 @@ impl Stream<'_> {
                     include_captain: self.chance(3)
                 });
                 self.both(request, |galaxy, r| {
-                    galaxy.command(region, |region| region.request_response(core(r)))
+                    galaxy.command(region, |region| rule::request_response(region, core(r)))
                 })?
             }
             3..5 => {
                 let id = self.npc(|profile| profile.whereabouts.status == Status::OnDuty)?.npc.id;
                 self.both(msg!(BeginCombatRequest { npc_ids: vec![id.to_string()] }), |galaxy, _| {
-                    galaxy.command_npc(id, |region| region.begin_combat(&[id]))
+                    galaxy.command_npc(id, |region| rule::begin_combat(region, &[id]))
                 })?
             }
             choice @ 5..8 => {
@@ -35,14 +35,14 @@ impl Stream<'_> {
                 return match choice {
                     5 => self.both(
                         msg!(ConfirmArrivalRequest { engagement_id: engagement_id, npc_ids: npc_ids }),
-                        |g, _| g.command(region, |r| r.confirm_arrival(id, &npcs)),
+                        |g, _| g.command(region, |r| rule::confirm_arrival(r, id, &npcs)),
                     ),
                     6 => self.both(
                         msg!(ResolveEngagementRequest { engagement_id: engagement_id, npc_ids: npc_ids }),
-                        |g, _| g.command(region, |r| r.resolve_engagement(id, &npcs)),
+                        |g, _| g.command(region, |r| rule::resolve_engagement(r, id, &npcs)),
                     ),
                     _ => self.both(msg!(ExtendEngagementRequest { engagement_id: engagement_id }), |g, _| {
-                        g.command(region, |r| r.extend_engagement(id, None))
+                        g.command(region, |r| rule::extend_engagement(r, id, None))
                     }),
                 }
                 .map(drop);
@@ -55,8 +55,9 @@ impl Stream<'_> {
                 let request =
                     msg!(SetHandoffNotesRequest { npc_id: id.to_string(), shift_handoff_state: notes });
                 return self.both(request, |galaxy, r| {
-                    galaxy
-                        .command_npc(id, |region| region.set_handoff_notes(id, core(&r.shift_handoff_state)))
+                    galaxy.command_npc(id, |region| {
+                        rule::set_handoff_notes(region, id, core(&r.shift_handoff_state))
+                    })
                 });
             }
             choice => {
@@ -78,7 +79,9 @@ impl Stream<'_> {
                     destruction_cause: v1::DestructionCause::Combat
                 });
                 return self
-                    .both(request, |galaxy, r| galaxy.command_npc(id, |region| region.report_death(core(r))))
+                    .both(request, |galaxy, r| {
+                        galaxy.command_npc(id, |region| rule::report_death(region, core(r)))
+                    })
                     .map(drop);
             }
         };
@@ -91,13 +94,13 @@ impl Stream<'_> {
         let (id, npc_id, roster_id) = (npc.id, npc.id.to_string(), roster.id.to_string());
         match self.dice.below(12) {
             0 => self.both(msg!(AwardMedalRequest { npc_id: npc_id, medal_id: "star" }), |g, _| {
-                g.command_npc(id, |r| r.award_medal(id, "star", ""))
+                g.command_npc(id, |r| rule::award_medal(r, id, "star", ""))
             }),
             1 | 2 => self.both(msg!(PromoteNpcRequest { npc_id: npc_id, roster_id: roster_id }), |g, _| {
-                g.command_npc(id, |r| r.promote(id, roster.id))
+                g.command_npc(id, |r| rule::promote(r, id, roster.id))
             }),
             3 | 4 => self.both(msg!(RetireNpcRequest { npc_id: npc_id }), |g, _| {
-                g.command_npc(id, |r| r.retire(id, ""))
+                g.command_npc(id, |r| rule::retire(r, id, ""))
             }),
             5 => self.both(msg!(ReassignNpcRequest { npc_id: npc_id, roster_id: roster_id }), |g, _| {
                 g.reassign(id, roster.id)
@@ -109,30 +112,30 @@ impl Stream<'_> {
                     ship_id: ship.id.to_string(),
                     hull_class: ToWire::<i32>::to_wire(&ship.hull_class)
                 });
-                self.both(request, |g, _| g.command_npc(id, |r| r.assign_ship(id, ship, false)))
+                self.both(request, |g, _| g.command_npc(id, |r| rule::assign_ship(r, id, ship, false)))
             }
             7 => {
                 let pilot = self.npc(|profile| profile.npc.ship.is_some())?.npc;
                 let ship = pilot.ship?.id;
                 self.both(msg!(ReportShipDestroyedRequest { ship_id: ship.to_string() }), |g, _| {
-                    g.command_npc(pilot.id, |r| r.lose_ship(pilot.id, ship))
+                    g.command_npc(pilot.id, |r| rule::lose_ship(r, pilot.id, ship))
                 })
             }
             8 | 9 => self.direct(id, npc.home_region_id, &roster),
             10 if self.chance(2) => self
                 .both(msg!(ClearDirectiveRequest { npc_id: npc_id }), |g, _| {
-                    g.command_npc(id, |r| r.clear_npc_directive(id))
+                    g.command_npc(id, |r| rule::clear_npc_directive(r, id))
                 })
                 .map(drop),
             10 => self
                 .both(msg!(ClearDirectiveRequest { roster_id: roster_id }), |g, _| {
-                    g.command(roster.region_id, |r| r.clear_roster_directive(roster.id))
+                    g.command(roster.region_id, |r| rule::clear_roster_directive(r, roster.id))
                 })
                 .map(drop),
             _ => {
                 let id = self.npc(|profile| profile.whereabouts.activity == Activity::ErrorStranded)?.npc.id;
                 self.both(msg!(RecoverNpcRequest { npc_id: id.to_string() }), |g, _| {
-                    g.command_npc(id, |r| r.recover(id, None))
+                    g.command_npc(id, |r| rule::recover(r, id, None))
                 })
             }
         }
@@ -160,12 +163,12 @@ impl Stream<'_> {
         let request = v1::SetDirectiveRequest { directive: order.to_wire(), ..Default::default() };
         if is_for_all {
             self.both(v1::SetDirectiveRequest { roster_id: roster.id.to_string(), ..request }, |g, _| {
-                g.command(roster.region_id, |r| r.direct_roster(roster.id, order))
+                g.command(roster.region_id, |r| rule::direct_roster(r, roster.id, order))
             })
             .map(drop)
         } else {
             self.both(v1::SetDirectiveRequest { npc_id: npc.to_string(), ..request }, |g, _| {
-                g.command_npc(npc, |r| r.direct_npc(npc, order))
+                g.command_npc(npc, |r| rule::direct_npc(r, npc, order))
             })
         }
     }

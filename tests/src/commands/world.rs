@@ -21,7 +21,7 @@ impl Stream<'_> {
                     npc: v1::Npc { name: "Newcomer".into(), home_region_id: region.to_string(), ..npc }
                 });
                 self.both(request, |g, r| {
-                    g.command(region, |region| region.create_npc(&core(&r.npc), &Catalog::default()))
+                    g.command(region, |region| rule::create_npc(region, &core(&r.npc), &Catalog::default()))
                 })
                 .map(drop)
             }
@@ -45,7 +45,9 @@ impl Stream<'_> {
                     |galaxy, r| {
                         let spec =
                             core(&apply_mask(&profile.to_wire(), r.npc.as_ref().unwrap(), None, "npc")?);
-                        galaxy.command_npc(id, |region| region.update_npc(id, &spec, &Catalog::default()))
+                        galaxy.command_npc(id, |region| {
+                            rule::update_npc(region, id, &spec, &Catalog::default())
+                        })
                     },
                 )
             }
@@ -58,7 +60,7 @@ impl Stream<'_> {
                 let (id, force) =
                     (self.npc(|profile| profile.npc.is_serving() != is_crowded)?.npc.id, self.chance(2));
                 self.both(msg!(DeleteNpcRequest { id: id.to_string(), force: force }), |g, _| {
-                    g.command_npc(id, |r| r.delete_npc(id, force))
+                    g.command_npc(id, |r| rule::delete_npc(r, id, force))
                 })
             }),
         }
@@ -79,7 +81,7 @@ impl Stream<'_> {
                 let request = msg!(UpdateRosterRequest { roster: changed, update_mask: build::mask(&["*"]) });
                 self.both(request, |g, r| {
                     g.command(roster.region_id, |region| {
-                        region.write_roster(Some(roster.id), &core(&r.roster))
+                        rule::write_roster(region, Some(roster.id), &core(&r.roster))
                     })
                 })
                 .map(drop)
@@ -95,14 +97,16 @@ impl Stream<'_> {
                 let request =
                     msg!(UpdateLodgingRequest { lodging: changed, update_mask: build::mask(&["*"]) });
                 self.both(request, |g, r| {
-                    g.command(region, |region| region.write_lodging(Some(lodging.id), &core(&r.lodging)))
+                    g.command(region, |region| {
+                        rule::write_lodging(region, Some(lodging.id), &core(&r.lodging))
+                    })
                 })
                 .map(drop)
             }
             29 if lodgings.len() > 2 => {
                 let id = self.pick(&lodgings)?.id;
                 self.both(msg!(DeleteLodgingRequest { id: id.to_string(), force: true }), |g, _| {
-                    g.command(region, |r| r.delete_lodging(id, true))
+                    g.command(region, |r| rule::delete_lodging(r, id, true))
                 })
             }
             29 => {
@@ -116,13 +120,15 @@ impl Stream<'_> {
                     capacity: 3
                 });
                 self.both(msg!(CreateLodgingRequest { lodging: lodging }), |g, r| {
-                    g.command(region, |region| region.write_lodging(None, &core(&r.lodging)))
+                    g.command(region, |region| rule::write_lodging(region, None, &core(&r.lodging)))
                 })
                 .map(drop)
             }
             30 if self.region(roster.region_id).layout().rosters.len() > 4 => {
                 let request = msg!(DeleteRosterRequest { id: roster.id.to_string(), force: true });
-                self.both(request, |g, _| g.command(roster.region_id, |r| r.delete_roster(roster.id, true)))
+                self.both(request, |g, _| {
+                    g.command(roster.region_id, |r| rule::delete_roster(r, roster.id, true))
+                })
             }
             30 => {
                 let superior = Some(&roster)
@@ -134,15 +140,15 @@ impl Stream<'_> {
                     ..spelt(build::roster("marshal", 3, self.sector(region)))
                 };
                 self.both(msg!(CreateRosterRequest { roster: new }), |g, r| {
-                    g.command(region, |region| region.create_roster(&core(&r.roster)))
+                    g.command(region, |region| rule::create_roster(region, &core(&r.roster)))
                 })
                 .map(drop)
             }
             31 => self.both(msg!(PauseRegionRequest { region_id: region_id }), |g, _| {
-                g.command(region, |r| r.set_paused(true))
+                g.command(region, |r| rule::set_paused(r, true))
             }),
             32..38 => self.both(msg!(ResumeRegionRequest { region_id: region_id }), |g, _| {
-                g.command(region, |r| r.set_paused(false))
+                g.command(region, |r| rule::set_paused(r, false))
             }),
             _ => {
                 let (hop_time, seniority_period) =
@@ -182,7 +188,7 @@ impl Stream<'_> {
             _ => msg!(UpdateMapRequest { add_warps: both_ways(here, there) }),
         };
         self.both(v1::UpdateMapRequest { region_id: region.to_string(), ..edit }, |g, r| {
-            g.command(region, |region| region.update_map(&core(r)))
+            g.command(region, |region| rule::update_map(region, &core(r)))
         })
     }
 }

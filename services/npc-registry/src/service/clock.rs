@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use npc_api::v1::*;
+use npc_api::v1::{
+    AdvanceClockRequest, AdvanceClockResponse, Clock, Settings, UpdateClockRequest, UpdateClockResponse,
+    UpdateSettingsRequest, UpdateSettingsResponse,
+};
 use npc_api::{ToWire, apply_mask, etag_of, read};
 use npc_core::{ClockSetting, Time};
 use npc_store::{Result, Tx, World};

@@ -1,7 +1,14 @@
 use npc_api::v1::combat_service_server::CombatService;
-use npc_api::v1::*;
+use npc_api::v1::{
+    BeginCombatRequest, BeginCombatResponse, ConfirmArrivalRequest, ConfirmArrivalResponse,
+    CountDeathsRequest, CountDeathsResponse, ExtendEngagementRequest, ExtendEngagementResponse,
+    GetEngagementRequest, GetEngagementResponse, ListDeathsRequest, ListDeathsResponse,
+    ListEngagementsRequest, ListEngagementsResponse, ReportDeathRequest, ReportDeathResponse,
+    RequestResponseRequest, RequestResponseResponse, ResolveEngagementRequest, ResolveEngagementResponse,
+    SetHandoffNotesRequest, SetHandoffNotesResponse,
+};
 use npc_api::{ToWire, read};
-use npc_core::{Error, NpcId, ResponseRequest};
+use npc_core::{Error, NpcId, ResponseRequest, rule};
 use npc_store::{DeathFilter, Target};
 use tonic::Request;
 
@@ -26,8 +33,9 @@ impl CombatService for Registry {
         self.backend
             .write(request, |tx, request| {
                 let offence: ResponseRequest = convert("", request)?;
-                let engagement =
-                    tx.command(Target::Sector(offence.sector_id), |region| region.request_response(offence))?;
+                let engagement = tx.command(Target::Sector(offence.sector_id), |region| {
+                    rule::request_response(region, offence)
+                })?;
                 Ok(RequestResponseResponse { engagement: engagement.to_wire() })
             })
             .await
@@ -42,7 +50,7 @@ impl CombatService for Registry {
                 let (id, npcs): (_, Vec<_>) = read!(request; engagement_id, npc_ids)?;
                 Ok(ConfirmArrivalResponse {
                     engagement: tx
-                        .command(Target::Engagement(id), |region| region.confirm_arrival(id, &npcs))?
+                        .command(Target::Engagement(id), |region| rule::confirm_arrival(region, id, &npcs))?
                         .to_wire(),
                 })
             })
@@ -56,7 +64,7 @@ impl CombatService for Registry {
                 let first = *npcs.first().ok_or_else(|| Error::invalid("npc_ids", "is required"))?;
                 Ok(BeginCombatResponse {
                     engagement: tx
-                        .command(Target::Npc(first), |region| region.begin_combat(&npcs))?
+                        .command(Target::Npc(first), |region| rule::begin_combat(region, &npcs))?
                         .to_wire(),
                 })
             })
@@ -72,7 +80,7 @@ impl CombatService for Registry {
                 let (id, lease) = read!(request; engagement_id, lease)?;
                 Ok(ExtendEngagementResponse {
                     engagement: tx
-                        .command(Target::Engagement(id), |region| region.extend_engagement(id, lease))?
+                        .command(Target::Engagement(id), |region| rule::extend_engagement(region, id, lease))?
                         .to_wire(),
                 })
             })
@@ -88,7 +96,9 @@ impl CombatService for Registry {
                 let (id, npcs): (_, Vec<_>) = read!(request; engagement_id, npc_ids)?;
                 Ok(ResolveEngagementResponse {
                     engagement: tx
-                        .command(Target::Engagement(id), |region| region.resolve_engagement(id, &npcs))?
+                        .command(Target::Engagement(id), |region| {
+                            rule::resolve_engagement(region, id, &npcs)
+                        })?
                         .to_wire(),
                 })
             })
@@ -125,7 +135,7 @@ impl CombatService for Registry {
             .write(request, |tx, request| {
                 let (id, notes) = read!(request; npc_id, shift_handoff_state)?;
                 Ok(SetHandoffNotesResponse {
-                    npc: on_npc(tx, id, |region| region.set_handoff_notes(id, notes))?,
+                    npc: on_npc(tx, id, |region| rule::set_handoff_notes(region, id, notes))?,
                 })
             })
             .await

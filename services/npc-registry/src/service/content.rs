@@ -1,7 +1,11 @@
 use npc_api::v1::content_service_server::ContentService;
-use npc_api::v1::*;
+use npc_api::v1::{
+    ApplyContentRequest, ApplyContentResponse, DeleteDefinitionRequest, DeleteDefinitionResponse,
+    GetDefinitionRequest, GetDefinitionResponse, ListDefinitionsRequest, ListDefinitionsResponse,
+    SpawnFromDefinitionRequest, SpawnFromDefinitionResponse,
+};
 use npc_api::{ToWire, read};
-use npc_core::{Error, Fault, NpcSpec};
+use npc_core::{Error, Fault, NpcSpec, PackOutcome, rule};
 use npc_store::{Result, Target, Tx};
 use tonic::Request;
 
@@ -28,7 +32,7 @@ fn spawn(tx: &mut Tx<'_>, request: &SpawnFromDefinitionRequest) -> Result<SpawnF
     let as_requested = |fault: Fault| {
         if fault.field == "name" { Fault { field: "display_name".to_owned(), ..fault } } else { fault }
     };
-    tx.command(Target::Region(region), |region| match region.spawn_from_definition(&spec, &catalog) {
+    tx.command(Target::Region(region), |region| match rule::spawn_from_definition(region, &spec, &catalog) {
         Ok((id, created)) => Ok(SpawnFromDefinitionResponse { npc: region.profile(id)?.to_wire(), created }),
         Err(Error::Invalid(faults)) => Err(Error::Invalid(faults.into_iter().map(as_requested).collect())),
         Err(other) => Err(other),
@@ -44,7 +48,7 @@ impl ContentService for Registry {
                 if request.dry_run {
                     tx.discard();
                 }
-                let (differences, mut notes) = tx.apply_content(&definitions, &regions)?;
+                let PackOutcome { differences, mut notes, .. } = tx.apply_content(&definitions, &regions)?;
                 notes.truncate(NOTES_TOLD);
                 Ok(ApplyContentResponse {
                     notes,

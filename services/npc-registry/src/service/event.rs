@@ -1,6 +1,6 @@
 use npc_api::read;
 use npc_api::v1::event_service_server::EventService;
-use npc_api::v1::*;
+use npc_api::v1::{Event, ListEventsRequest, ListEventsResponse, WatchEventsRequest, WatchEventsResponse};
 use npc_core::{NpcId, RegionId};
 use npc_store::{Page, Result, Tx};
 use tokio_stream::wrappers::ReceiverStream;
@@ -32,7 +32,7 @@ fn list(tx: &mut Tx<'_>, request: &ListEventsRequest) -> Result<ListEventsRespon
         let chunks = tx.history(filter.only_regions(), after)?;
         next = chunks.last().map(|last| last.end().position);
         for chunk in &chunks {
-            for (_, event) in filter.select(chunk, &chunk.events()?, after) {
+            for (_, event) in filter.select(chunk, &chunk.events(), after) {
                 if items.len() == paging.size {
                     next = Some(event.sequence - 1);
                     break 'reading;

@@ -1,9 +1,19 @@
 use std::collections::BTreeSet;
 
 use npc_api::v1::npc_service_server::NpcService;
-use npc_api::v1::{self, *};
+use npc_api::v1::{
+    self, AssignShipRequest, AssignShipResponse, AwardMedalRequest, AwardMedalResponse,
+    BatchCreateNpcsRequest, BatchCreateNpcsResponse, BatchGetNpcsRequest, BatchGetNpcsResponse,
+    ClearDirectiveRequest, ClearDirectiveResponse, CreateNpcRequest, CreateNpcResponse, DeleteNpcRequest,
+    DeleteNpcResponse, ExplainNpcRequest, ExplainNpcResponse, GetNpcRequest, GetNpcResponse,
+    GetSectorPresenceRequest, GetSectorPresenceResponse, GetSuccessionRequest, GetSuccessionResponse,
+    ListNpcsRequest, ListNpcsResponse, PreviewScheduleRequest, PreviewScheduleResponse, PromoteNpcRequest,
+    PromoteNpcResponse, ReassignNpcRequest, ReassignNpcResponse, RecoverNpcRequest, RecoverNpcResponse,
+    ReportShipDestroyedRequest, ReportShipDestroyedResponse, RetireNpcRequest, RetireNpcResponse,
+    SetDirectiveRequest, SetDirectiveResponse, UpdateNpcRequest, UpdateNpcResponse,
+};
 use npc_api::{ToWire, apply_mask, check_etag, field, read};
-use npc_core::{Error, Faults, NpcId, NpcSpec, RegionId, Ship, Want, limits};
+use npc_core::{Error, Faults, NpcId, NpcSpec, RegionId, Ship, Want, limits, rule};
 use npc_store::{Result, Target, Tx};
 use tonic::{Request, Response};
 
@@ -24,10 +34,10 @@ fn create_all(tx: &mut Tx<'_>, npcs: &[(RegionId, NpcSpec)]) -> Result<Vec<NpcId
         for (index, (id, spec)) in npcs.iter().enumerate() {
             let region = &mut regions[ids.partition_point(|other| other < id)];
             if spec.key.is_some() {
-                region.need(Want::Authored)?;
+                region.prefetch(Want::Authored)?;
             }
-            let outcome =
-                region.create_npc(spec, &catalog).map_err(|error| error.under(&format!("npcs[{index}]")));
+            let outcome = rule::create_npc(region, spec, &catalog)
+                .map_err(|error| error.under(&format!("npcs[{index}]")));
             created.extend(faults.absorb(outcome)?);
         }
         faults.finish().map(|()| created)
@@ -44,7 +54,7 @@ impl NpcService for Registry {
                     Faults::gather(|faults| faults.at("npc", |faults| new_npc(faults, npc)))?;
                 let catalog = tx.catalog_for([&spec])?;
                 let profile = tx.command(Target::Region(region), |region| {
-                    let id = region.create_npc(&spec, &catalog).map_err(|error| error.under("npc"))?;
+                    let id = rule::create_npc(region, &spec, &catalog).map_err(|error| error.under("npc"))?;
                     region.profile(id)
                 })?;
                 Ok(CreateNpcResponse { npc: profile.to_wire() })
@@ -89,7 +99,7 @@ impl NpcService for Registry {
                     let current: v1::Npc = region.profile(id)?.to_wire();
                     let spec =
                         convert("npc", &apply_mask(&current, patch, request.update_mask.as_ref(), "npc")?)?;
-                    region.update_npc(id, &spec, &catalog).map_err(|error| error.under("npc"))
+                    rule::update_npc(region, id, &spec, &catalog).map_err(|error| error.under("npc"))
                 })?;
                 Ok(UpdateNpcResponse { npc })
             })
@@ -102,7 +112,7 @@ impl NpcService for Registry {
                 let id = read!(request; id)?;
                 tx.command(Target::Npc(id), |region| {
                     check_etag(&request.etag, region.npc(id)?.version)?;
-                    region.delete_npc(id, request.force).map(|()| DeleteNpcResponse {})
+                    rule::delete_npc(region, id, request.force).map(|()| DeleteNpcResponse {})
                 })
             })
             .await
@@ -145,7 +155,7 @@ impl NpcService for Registry {
                 let (npc, id, hull_class) = read!(request; npc_id, ship_id, hull_class)?;
                 Ok(AssignShipResponse {
                     npc: on_npc(tx, npc, |region| {
-                        region.assign_ship(npc, Ship { id, hull_class }, request.replace)
+                        rule::assign_ship(region, npc, Ship { id, hull_class }, request.replace)
                     })?,
                 })
             })
@@ -170,7 +180,7 @@ impl NpcService for Registry {
             .write(request, |tx, request| {
                 let (id, medal, reason): (_, String, String) = read!(request; npc_id, medal_id, reason)?;
                 Ok(AwardMedalResponse {
-                    npc: on_npc(tx, id, |region| region.award_medal(id, &medal, &reason))?,
+                    npc: on_npc(tx, id, |region| rule::award_medal(region, id, &medal, &reason))?,
                 })
             })
             .await
@@ -181,7 +191,7 @@ impl NpcService for Registry {
             .write(request, |tx, request| {
                 let (id, roster) = read!(request; npc_id, roster_id)?;
                 tx.roster(roster)?;
-                Ok(PromoteNpcResponse { npc: on_npc(tx, id, |region| region.promote(id, roster))? })
+                Ok(PromoteNpcResponse { npc: on_npc(tx, id, |region| rule::promote(region, id, roster))? })
             })
             .await
     }
@@ -190,7 +200,7 @@ impl NpcService for Registry {
         self.backend
             .write(request, |tx, request| {
                 let (id, reason): (_, String) = read!(request; npc_id, reason)?;
-                Ok(RetireNpcResponse { npc: on_npc(tx, id, |region| region.retire(id, &reason))? })
+                Ok(RetireNpcResponse { npc: on_npc(tx, id, |region| rule::retire(region, id, &reason))? })
             })
             .await
     }
@@ -208,7 +218,7 @@ impl NpcService for Registry {
         self.backend
             .write(request, |tx, request| {
                 let (id, sector) = read!(request; npc_id, sector_id)?;
-                Ok(RecoverNpcResponse { npc: on_npc(tx, id, |region| region.recover(id, sector))? })
+                Ok(RecoverNpcResponse { npc: on_npc(tx, id, |region| rule::recover(region, id, sector))? })
             })
             .await
     }
@@ -218,12 +228,12 @@ impl NpcService for Registry {
             .write(request, |tx, request| {
                 let (npc, roster, directive) = read!(request; npc_id, roster_id, directive)?;
                 let count = match either(["npc_id", "roster_id"], (npc, roster))? {
-                    Either::First(id) => {
-                        tx.command(Target::Npc(id), |region| region.direct_npc(id, directive)).map(|()| 1)?
-                    }
-                    Either::Second(id) => {
-                        tx.command(Target::Roster(id), |region| region.direct_roster(id, directive))?.len()
-                    }
+                    Either::First(id) => tx
+                        .command(Target::Npc(id), |region| rule::direct_npc(region, id, directive))
+                        .map(|()| 1)?,
+                    Either::Second(id) => tx
+                        .command(Target::Roster(id), |region| rule::direct_roster(region, id, directive))?
+                        .len(),
                 };
                 Ok(SetDirectiveResponse { npc_count: count as i32 })
             })
@@ -238,11 +248,11 @@ impl NpcService for Registry {
             .write(request, |tx, request| {
                 let count = match either(["npc_id", "roster_id"], read!(request; npc_id, roster_id)?)? {
                     Either::First(id) => {
-                        tx.command(Target::Npc(id), |region| region.clear_npc_directive(id))?.into()
+                        tx.command(Target::Npc(id), |region| rule::clear_npc_directive(region, id))?.into()
                     }
-                    Either::Second(id) => {
-                        tx.command(Target::Roster(id), |region| region.clear_roster_directive(id))?.len()
-                    }
+                    Either::Second(id) => tx
+                        .command(Target::Roster(id), |region| rule::clear_roster_directive(region, id))?
+                        .len(),
                 };
                 Ok(ClearDirectiveResponse { npc_count: count as i32 })
             })
@@ -263,7 +273,7 @@ impl NpcService for Registry {
                 tx.inspect(Target::Npc(id), |region| {
                     Ok(ExplainNpcResponse {
                         npc: region.profile(id)?.to_wire(),
-                        ..region.explain(id)?.to_wire()
+                        ..rule::explain(region, id)?.to_wire()
                     })
                 })
             })

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use npc_api::v1::{self, *};
+use npc_api::v1::{
+    self, BatchGetNpcsRequest, BatchGetNpcsResponse, GetSectorPresenceRequest, GetSectorPresenceResponse,
+    ListNpcsRequest, ListNpcsResponse, PlannedBlock, PreviewScheduleRequest, PreviewScheduleResponse,
+};
 use npc_api::{MAX_LIST_BYTES, MAX_PAGE_SIZE, ToWire, field, read};
 use npc_core::{Faults, NpcId, Profile, SectorId, Span, Time, limits};
 use npc_store::{NpcFilter, Page, Result, Tx};
@@ -76,14 +79,18 @@ pub fn presence(
 ) -> GetSectorPresenceResponse {
     let (npcs, next_page_token) = paging.finish(&page, ToWire::to_wire);
     let listed: Vec<_> = page.items.into_iter().take(npcs.len()).map(|(_, profile)| profile).collect();
-    GetSectorPresenceResponse { npcs, squads: npc_core::squads(sector, &listed).to_wire(), next_page_token }
+    GetSectorPresenceResponse {
+        npcs,
+        squads: npc_core::rule::squads(sector, &listed).to_wire(),
+        next_page_token,
+    }
 }
 
 pub fn preview(tx: &mut Tx<'_>, request: &PreviewScheduleRequest) -> Result<PreviewScheduleResponse> {
     let (npc, schedule, start, end): (_, _, Option<Time>, Option<Time>) =
         read!(request; npc_id, schedule, start_time, end_time)?;
     let schedule: Arc<npc_core::Schedule> = match either(["npc_id", "schedule"], (npc, schedule))? {
-        Either::First(id) => tx.npc(id)?.npc.daily_schedule.clone(),
+        Either::First(id) => tx.npc(id)?.npc.daily_schedule.to_schedule().into(),
         Either::Second(schedule) => schedule,
     };
     let start = start.unwrap_or(tx.world()?.now());
@@ -96,7 +103,7 @@ pub fn preview(tx: &mut Tx<'_>, request: &PreviewScheduleRequest) -> Result<Prev
             "must be after the start, by at most 366 days",
         );
     })?;
-    let slots = schedule.timeline(start, end);
+    let slots = schedule.diary().timeline(start, end);
     let blocks: Vec<PlannedBlock> = fitting(slots.iter().map(ToWire::to_wire));
     Ok(PreviewScheduleResponse {
         next_start_time: slots.get(blocks.len()).map(|slot| slot.start).to_wire(),

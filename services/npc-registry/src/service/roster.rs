@@ -1,7 +1,13 @@
 use npc_api::v1::roster_service_server::RosterService;
-use npc_api::v1::*;
+use npc_api::v1::{
+    CreateLodgingRequest, CreateLodgingResponse, CreateRosterRequest, CreateRosterResponse,
+    DeleteLodgingRequest, DeleteLodgingResponse, DeleteRosterRequest, DeleteRosterResponse,
+    GetLodgingRequest, GetLodgingResponse, GetRosterRequest, GetRosterResponse, ListLodgingsRequest,
+    ListLodgingsResponse, ListRostersRequest, ListRostersResponse, Lodging, Roster, UpdateLodgingRequest,
+    UpdateLodgingResponse, UpdateRosterRequest, UpdateRosterResponse,
+};
 use npc_api::{ToWire, apply_mask, check_etag, read};
-use npc_core::{Faults, LodgingSpec, RegionId, RosterSpec};
+use npc_core::{Faults, LodgingSpec, RegionId, RosterSpec, rule};
 use npc_store::{LodgingFilter, LodgingView, RosterFilter, RosterView, Target};
 use tonic::Request;
 
@@ -40,7 +46,7 @@ impl RosterService for Registry {
             .write(request, |tx, request| {
                 let (region, spec) = creation!(request.roster: RosterSpec);
                 let id = tx.command(region, |region| {
-                    region.create_roster(&spec).map_err(|error| error.under("roster"))
+                    rule::create_roster(region, &spec).map_err(|error| error.under("roster"))
                 })?;
                 Ok(CreateRosterResponse { roster: Some(roster(&tx.roster(id)?)) })
             })
@@ -67,8 +73,7 @@ impl RosterService for Registry {
                         request.update_mask.as_ref(),
                         "roster",
                     )?;
-                    region
-                        .write_roster(Some(id), &convert("roster", &new)?)
+                    rule::write_roster(region, Some(id), &convert("roster", &new)?)
                         .map_err(|error| error.under("roster"))
                 })?;
                 Ok(UpdateRosterResponse { roster: Some(roster(&tx.roster(id)?)) })
@@ -82,7 +87,7 @@ impl RosterService for Registry {
                 let id = read!(request; id)?;
                 tx.command(Target::Roster(id), |region| {
                     check_etag(&request.etag, region.layout().roster(id)?.version)?;
-                    region.delete_roster(id, request.force).map(|()| DeleteRosterResponse {})
+                    rule::delete_roster(region, id, request.force).map(|()| DeleteRosterResponse {})
                 })
             })
             .await
@@ -109,7 +114,7 @@ impl RosterService for Registry {
             .write(request, |tx, request| {
                 let (region, spec) = creation!(request.lodging: LodgingSpec);
                 let (id, _) = tx.command(region, |region| {
-                    region.write_lodging(None, &spec).map_err(|error| error.under("lodging"))
+                    rule::write_lodging(region, None, &spec).map_err(|error| error.under("lodging"))
                 })?;
                 Ok(CreateLodgingResponse { lodging: Some(lodging(&tx.lodging(id)?)) })
             })
@@ -136,8 +141,7 @@ impl RosterService for Registry {
                         request.update_mask.as_ref(),
                         "lodging",
                     )?;
-                    region
-                        .write_lodging(Some(id), &convert("lodging", &new)?)
+                    rule::write_lodging(region, Some(id), &convert("lodging", &new)?)
                         .map_err(|error| error.under("lodging"))
                 })?;
                 Ok(UpdateLodgingResponse { lodging: Some(lodging(&tx.lodging(id)?)) })
@@ -151,7 +155,7 @@ impl RosterService for Registry {
                 let id = read!(request; id)?;
                 tx.command(Target::Lodging(id), |region| {
                     check_etag(&request.etag, region.layout().lodging(id)?.version)?;
-                    region.delete_lodging(id, request.force).map(|()| DeleteLodgingResponse {})
+                    rule::delete_lodging(region, id, request.force).map(|()| DeleteLodgingResponse {})
                 })
             })
             .await

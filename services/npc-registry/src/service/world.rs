@@ -1,7 +1,16 @@
 use npc_api::v1::world_service_server::WorldService;
-use npc_api::v1::*;
+use npc_api::v1::{
+    AdvanceClockRequest, AdvanceClockResponse, CheckInvariantsRequest, CheckInvariantsResponse,
+    DeleteRegionRequest, DeleteRegionResponse, GetClockRequest, GetClockResponse, GetMapRequest,
+    GetMapResponse, GetRegionRequest, GetRegionResponse, GetSettingsRequest, GetSettingsResponse,
+    GetStatusRequest, GetStatusResponse, ListRegionsRequest, ListRegionsResponse, PauseRegionRequest,
+    PauseRegionResponse, ProvisionRegionRequest, ProvisionRegionResponse, Region, ResumeRegionRequest,
+    ResumeRegionResponse, Sector, Station, UpdateClockRequest, UpdateClockResponse, UpdateMapRequest,
+    UpdateMapResponse, UpdateRegionRequest, UpdateRegionResponse, UpdateSettingsRequest,
+    UpdateSettingsResponse,
+};
 use npc_api::{MAX_PAGE_SIZE, ToWire, apply_mask, check_etag, read};
-use npc_core::{RegionId, SectorId};
+use npc_core::{RegionId, SectorId, rule};
 use npc_store::{Audit, Census, Numbering, RegionView, Result, Target, Tx};
 use prost::Message;
 use sha2::{Digest, Sha256};
@@ -24,7 +33,7 @@ fn on_region(
     rule: impl FnOnce(&mut npc_core::Region<'_>) -> npc_core::Result<()>,
 ) -> Result<Option<Region>> {
     tx.command(Target::Region(id), |region| {
-        check_etag(etag, region.state().version).and_then(|()| rule(region))
+        check_etag(etag, region.state().etag()).and_then(|()| rule(region))
     })?;
     Ok(Some(region(&tx.region(id)?)))
 }
@@ -105,7 +114,7 @@ impl WorldService for Registry {
                     let new =
                         apply_mask(&region.state().to_wire(), patch, request.update_mask.as_ref(), "region")?;
                     convert("display_name", &new.display_name)
-                        .and_then(|name| region.rename(name))
+                        .and_then(|name| rule::rename(region, name))
                         .map_err(|error| error.under("region"))
                 })?;
                 Ok(UpdateRegionResponse { region })
@@ -117,8 +126,8 @@ impl WorldService for Registry {
         self.backend
             .write(request, |tx, request| {
                 tx.command(Target::Region(read!(request; id)?), |region| {
-                    check_etag(&request.etag, region.state().version)?;
-                    region.delete(request.force).map(|()| DeleteRegionResponse {})
+                    check_etag(&request.etag, region.state().etag())?;
+                    rule::delete_region(region, request.force).map(|()| DeleteRegionResponse {})
                 })
             })
             .await
@@ -146,7 +155,7 @@ impl WorldService for Registry {
             .write(request, |tx, request| {
                 let (id, edit) = (read!(request; region_id)?, convert("", request)?);
                 Ok(UpdateMapResponse {
-                    region: on_region(tx, id, &request.etag, |region| region.update_map(&edit))?,
+                    region: on_region(tx, id, &request.etag, |region| rule::update_map(region, &edit))?,
                 })
             })
             .await
@@ -156,7 +165,9 @@ impl WorldService for Registry {
         self.backend
             .write(request, |tx, request| {
                 Ok(PauseRegionResponse {
-                    region: on_region(tx, read!(request; region_id)?, "", |region| region.set_paused(true))?,
+                    region: on_region(tx, read!(request; region_id)?, "", |region| {
+                        rule::set_paused(region, true)
+                    })?,
                 })
             })
             .await
@@ -166,7 +177,9 @@ impl WorldService for Registry {
         self.backend
             .write(request, |tx, request| {
                 Ok(ResumeRegionResponse {
-                    region: on_region(tx, read!(request; region_id)?, "", |region| region.set_paused(false))?,
+                    region: on_region(tx, read!(request; region_id)?, "", |region| {
+                        rule::set_paused(region, false)
+                    })?,
                 })
             })
             .await

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use npc_api::v1;
-use npc_core::*;
+use npc_core::{Event, EventKind, Faults, NpcId, Profile, RegionId, Result, SectorId, limits};
 use npc_store::Chunk;
 
 /// An empty set lets everything through.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use npc_core::{Event, RegionId};
-use npc_store::{Call, Chunk, Cursor, Error, LogPage, Result};
+use npc_store::{Call, Chunk, Cursor, LogPage, Result};
 use tokio::sync::{Semaphore, broadcast};
 use tokio_util::sync::CancellationToken;
 
@@ -18,7 +18,7 @@ const LONGEST_READ: Duration = Duration::from_secs(30);
 /// A watcher that falls further behind than this reads the log by itself.
 const PAGES_KEPT: usize = 64;
 
-type Decoded = OnceLock<Result<Vec<Event>, String>>;
+type Decoded = OnceLock<Vec<Event>>;
 
 /// A page of the log, whose rows are decoded once, and only if somebody wants them.
 pub struct Shared {
@@ -42,10 +42,9 @@ impl From<LogPage> for Shared {
 }
 
 impl Shared {
-    pub fn row(&self, index: usize) -> Result<(&Chunk, &[Event])> {
+    pub fn row(&self, index: usize) -> (&Chunk, &[Event]) {
         let (chunk, decoded) = &self.rows[index];
-        let events = decoded.get_or_init(|| chunk.events().map_err(|error| error.to_string()));
-        Ok((chunk, events.as_ref().map_err(|error| Error::Internal(error.clone()))?))
+        (chunk, decoded.get_or_init(|| chunk.events()))
     }
 }
 

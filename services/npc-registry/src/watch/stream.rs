@@ -155,7 +155,7 @@ impl Watcher {
     async fn deliver(&mut self, page: &Shared, sequence: i64) -> Result<()> {
         let (filter, mut events, mut bytes) = (self.filter.clone(), Vec::new(), 0);
         for index in (0..page.regions.len()).filter(|&index| filter.passes_region(page.regions[index])) {
-            let (chunk, all) = page.row(index)?;
+            let (chunk, all) = page.row(index);
             for (seen, event) in filter.select(chunk, all, sequence) {
                 bytes += event.encoded_len();
                 events.push(event);

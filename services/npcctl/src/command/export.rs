@@ -6,9 +6,9 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use npc_api::v1::*;
+use npc_api::v1::{GetMapResponse, NamePool, Region, RegionSpec, Schedule, SocialAffinity};
 use npc_api::{Client, FromWire, MAX_PAGE_SIZE, ToWire};
-use npc_core::{Archetype, Faults, SHIFT_HOURS, defaults, shift_of};
+use npc_core::{Archetype, Faults, defaults};
 use serde_json::{Value, json};
 
 use super::request;
@@ -118,14 +118,7 @@ fn drop_what_seats_give(spec: &mut RegionSpec) {
     let rosters: HashMap<_, _> = spec.rosters.iter().map(|roster| (&roster.id, roster)).collect();
     for npc in &mut spec.npcs {
         let Some(roster) = rosters.get(&npc.roster_id) else { continue };
-        let template = roster.schedule_template.clone().unwrap_or_default();
-        npc.daily_schedule.take_if(|own| {
-            let hours = (own.shift_offset_hours - template.shift_offset_hours).rem_euclid(24);
-            let is_the_seats = npc.seat.is_none_or(|seat| {
-                hours == shift_of(archetype(roster.default_archetype), seat as u32) as i32 * SHIFT_HOURS
-            });
-            is_the_seats && *own == Schedule { shift_offset_hours: own.shift_offset_hours, ..template }
-        });
+        npc.daily_schedule.take_if(|_| npc.follows_template);
         [&mut npc.home_barracks_id, &mut npc.home_outlaw_base_id]
             .into_iter()
             .filter(|id| **id == roster.default_lodging_id)
@@ -143,7 +136,9 @@ fn use_names(spec: &mut RegionSpec) {
         .collect();
     let rename = |id: &mut String| *id = names.get(id).cloned().unwrap_or_default();
     let tidy = |schedule: &mut Option<Schedule>, kind: i32, may_drop: bool| {
-        schedule.take_if(|schedule| may_drop && *schedule == defaults::schedule(archetype(kind)).to_wire());
+        schedule.take_if(|schedule| {
+            may_drop && *schedule == defaults::schedule(archetype(kind)).schedule().to_wire()
+        });
         let Some(Schedule { blocks, weekly_overrides, route_cycle, .. }) = schedule else { return };
         let cyclic =
             route_cycle.iter_mut().flat_map(|cycle| cycle.days.values_mut().flat_map(|day| &mut day.blocks));

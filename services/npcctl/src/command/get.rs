@@ -3,7 +3,10 @@ use std::collections::HashMap;
 use anyhow::Result;
 use clap::Subcommand;
 use npc_api::Client;
-use npc_api::v1::*;
+use npc_api::v1::{
+    GetDefinitionRequest, GetEngagementRequest, GetLodgingRequest, GetMapResponse, GetNpcRequest,
+    GetRosterRequest, GetSectorPresenceResponse, GetSuccessionRequest, Sector,
+};
 
 use super::list::NpcList;
 use super::request;

@@ -80,12 +80,12 @@ impl Preview {
         let from = self.from.unwrap_or(now.floor(DAY));
         let to = self.to.unwrap_or(from + Span::days(if self.week { 7 } else { 1 }));
         ensure!(from < to && to - from <= limits::PREVIEW, "--to must be after --from, by at most 366 days");
-        let slots = schedule.timeline(from, to);
+        let slots = schedule.diary().timeline(from, to);
         if format == Format::Json {
             return output::json(
                 &slots
                     .iter()
-                    .map(|slot| json!({"start": slot.start, "end": slot.end, "activity": slot.activity()}))
+                    .map(|slot| json!({"start": slot.start, "end": slot.end, "activity": slot.activity().to_string()}))
                     .collect(),
             );
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 use npc_api::Client;
-use npc_api::v1::{self, *};
+use npc_api::v1::{self, GetSettingsRequest, Region, Roster};
 use npc_core::{Archetype, Faults};
 use serde_json::json;
 
@@ -97,7 +97,9 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn kind(text: &str) -> Result<(String, Archetype), String> {
-    pair(text).map_err(str::to_owned).and_then(|(kind, archetype)| Ok((kind, archetype.parse()?)))
+    pair(text)
+        .map_err(str::to_owned)
+        .and_then(|(kind, archetype)| Ok((kind, <Archetype as npc_core::Vocabulary>::parse(&archetype)?)))
 }
 
 impl World {

@@ -139,7 +139,7 @@ impl Pack {
         self.absorb(faults.finish())?;
         let mut galaxy = Galaxy::new(0, Time::default());
         galaxy.apply(&Faults::gather(|faults| Vec::from_wire(&stored.to_vec(), faults))?, &[])?;
-        let applied = galaxy.apply(&definitions, &regions).map(|notes| self.notes = notes);
+        let applied = galaxy.apply(&definitions, &regions).map(|outcome| self.notes = outcome.notes);
         self.absorb(applied)?;
         Ok((definitions, regions))
     }

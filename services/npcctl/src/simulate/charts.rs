@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use npc_core::*;
+use npc_core::{Activity, Roster, SHIFTS, Span, Time, Vocabulary};
 
 use super::HOUR;
 use super::record::{Coverage, Life, Record, TIMELINE_DAYS, TIMELINES};

@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
-use npc_core::*;
+use npc_core::{DeathReport, DestructionCause, Dice, EventKind, Galaxy, Pace, Span, Time, limits, rule};
 use serde_json::json;
 
 use self::record::Record;
@@ -165,7 +165,7 @@ impl Simulate {
                         combat_log_id: None,
                         request_id: None,
                     };
-                    galaxy.command_npc(npc_id, |region| region.report_death(report))?;
+                    galaxy.command_npc(npc_id, |region| rule::report_death(region, report))?;
                 }
                 next_death = next_death + wait(&mut dice);
             }

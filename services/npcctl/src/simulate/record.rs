@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use npc_core::*;
+use npc_core::{
+    Activity, Event, EventKind, Map, Npc, NpcId, Profile, Region, RegionId, Roster, SHIFTS, SectorId, Span,
+    Status, Story, Time, Whereabouts,
+};
 use rustc_hash::FxHashMap;
 
 use super::HOUR;

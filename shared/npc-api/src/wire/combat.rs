@@ -1,4 +1,6 @@
-use npc_core::*;
+use npc_core::{
+    Death, DeathReport, Engagement, EngagementState, Event, Move, RegionId, ResponseRequest, Story,
+};
 
 use super::{FromWire, ToWire, from_wire, to_wire};
 use crate::v1;
@@ -21,7 +23,11 @@ to_wire!(Move => Movement, |it| { caught_up; current_activity: it.to.activity, s
 /// An event, with what the log knows about it.
 pub fn event(event: &Event, sequence: i64, region: Option<RegionId>, caller: Option<&str>) -> v1::Event {
     let [from_sector, sector] = event.sectors();
-    let common = v1::Event {
+    let (step, story) = match event {
+        Event::Move(step) => (Some(step), None),
+        Event::Story(story) => (None, Some(&**story)),
+    };
+    v1::Event {
         sequence,
         kind: event.kind().to_wire(),
         at: event.at().to_wire(),
@@ -30,20 +36,14 @@ pub fn event(event: &Event, sequence: i64, region: Option<RegionId>, caller: Opt
         from_sector_id: from_sector.to_wire(),
         sector_id: sector.to_wire(),
         caller: caller.unwrap_or_default().to_owned(),
-        ..Default::default()
-    };
-    match event {
-        Event::Move(step) => v1::Event { movement: step.to_wire(), ..common },
-        Event::Story(story) => v1::Event {
-            npc: story.profile.as_ref().map(|profile| Box::new(profile.to_wire())),
-            engagement: story.engagement.as_ref().map(|engagement| Box::new(engagement.to_wire())),
-            death: story.death.as_ref().map(|death| Box::new(death.to_wire())),
-            roster_id: story.roster_id.to_wire(),
-            lodging_id: story.lodging_id.to_wire(),
-            headline: story.headline.clone(),
-            ship_needed: story.ship_needed(),
-            unhoused: story.unhoused(),
-            ..common
-        },
+        movement: step.map(ToWire::to_wire),
+        npc: story.and_then(|story| story.profile.as_ref()).map(|profile| Box::new(profile.to_wire())),
+        engagement: story.and_then(|story| story.engagement.as_ref()).map(|it| Box::new(it.to_wire())),
+        death: story.and_then(|story| story.death.as_ref()).map(|death| Box::new(death.to_wire())),
+        roster_id: story.and_then(|story| story.roster_id).to_wire(),
+        lodging_id: story.and_then(|story| story.lodging_id).to_wire(),
+        headline: story.map(|story| story.headline.clone()).unwrap_or_default(),
+        ship_needed: story.is_some_and(Story::ship_needed),
+        unhoused: story.is_some_and(Story::unhoused),
     }
 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use npc_core::*;
+use npc_core::{Definition, Difference, Faults, ItemStack, Lifecycle, Loadout, NpcDefinition, Routine};
 
 use super::{FromWire, ToWire, both_ways, from_wire, to_wire, when_absent};
 use crate::v1::definition::Kind;

@@ -37,14 +37,15 @@ macro_rules! field {
     };
 }
 
-/// Declares a conversion to a message: fields of the same name, then fields with their values.
+/// Declares a conversion to a message: fields of the same name, then fields with their values. It
+/// must name every field, so one that is added to the message cannot be forgotten.
 macro_rules! to_wire {
     ($core:ty => $wire:ident, |$it:ident| { $($same:ident),* $(; $($field:ident: $value:expr),* $(,)?)? }) => {
         impl ToWire<v1::$wire> for $core {
-            #[allow(clippy::needless_update)]
+
             fn to_wire(&self) -> v1::$wire {
                 let $it = self;
-                v1::$wire { $($same: $it.$same.to_wire(),)* $($($field: $value.to_wire(),)*)? ..Default::default() }
+                v1::$wire { $($same: $it.$same.to_wire(),)* $($($field: $value.to_wire(),)*)? }
             }
         }
 
@@ -61,7 +62,7 @@ macro_rules! to_wire {
 macro_rules! from_wire {
     ($wire:ident => $core:ident { $($field:ident),+ } $($check:ident)?) => {
         impl FromWire<v1::$wire> for $core {
-            fn from_wire(wire: &v1::$wire, faults: &mut Faults) -> Self {
+            fn from_wire(wire: &v1::$wire, faults: &mut npc_core::Faults) -> Self {
                 let _before = faults.count();
                 let value = Self { $($field: $crate::field!(faults, wire, $field)),+ };
                 $(if faults.count() > _before {
@@ -84,13 +85,22 @@ macro_rules! both_ways {
 macro_rules! when_absent {
     ($is_fault:literal: $($wire:ident => $core:ty),+) => {$(
         impl FromWire<Option<v1::$wire>> for $core {
-            fn from_wire(wire: &Option<v1::$wire>, faults: &mut Faults) -> Self {
+            fn from_wire(wire: &Option<v1::$wire>, faults: &mut npc_core::Faults) -> Self {
                 faults.require(wire.is_some() || !$is_fault, "", "is required");
-                let blank = || Self::from_wire(&v1::$wire::default(), &mut Faults::default());
+                let blank = || Self::from_wire(&v1::$wire::default(), &mut npc_core::Faults::default());
                 wire.as_ref().map_or_else(blank, |wire| Self::from_wire(wire, faults))
             }
         }
     )+};
+}
+
+/// Stands for a field that a conversion leaves unset.
+struct Unset;
+
+impl<W: Default> ToWire<W> for Unset {
+    fn to_wire(&self) -> W {
+        W::default()
+    }
 }
 
 use {both_ways, from_wire, to_wire, when_absent};

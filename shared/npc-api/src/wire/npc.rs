@@ -1,7 +1,10 @@
-use npc_core::*;
+use npc_core::{
+    Affinity, AffinitySpec, Backstory, Decoration, Explanation, LodgingType, NpcDefinition, NpcSpec, Profile,
+    RoleHistory, Squad, StatModifiers, Stint,
+};
 
 use super::scalar::Ready;
-use super::{FromWire, ToWire, both_ways, from_wire, to_wire, when_absent};
+use super::{FromWire, ToWire, Unset, both_ways, from_wire, to_wire, when_absent};
 use crate::v1;
 
 both_ways!(Backstory <=> Backstory { origin, personality_traits, skills, voice_pack, portrait_id });
@@ -19,39 +22,60 @@ from_wire!(Npc => NpcSpec {
     home_outlaw_base_id, roster_id, definition_id, npc_social_affinity, backstory, tags
 } check);
 
-to_wire!(Npc => Npc, |it| {
-    id, name, title, faction_code, home_region_id, archetype, key, roster_id, behavior_tree_id, daily_schedule, home_sector_id,
-    role_history, mentor_id, replaced_by_id, shift_handoff_state, shift_preempt_pending, preempted_prior_shift_npc_id, backstory,
-    tags, spawned_at, destroyed_at, respawn_eligible_at;
-    display_name: Ready(it.display_name()),
-    lifecycle_stage: it.stage(),
-    seat: it.seat.map(|seat| seat.number),
-    role: it.role_history.current_role,
-    duty_role: Ready(it.duty_role().unwrap_or_default()),
-    home_barracks_id: it.lodging_in(LodgingType::Barracks),
-    home_outlaw_base_id: it.lodging_in(LodgingType::OutlawBase),
-    ship_id: it.ship.map(|ship| ship.id),
-    ship_hull_class: it.ship.map(|ship| ship.hull_class),
-    stat_modifiers: it.stat_modifiers(),
-    engagement_id: it.career.engagement_id,
-    promotion_pending_at: it.career.promotion.map(|promotion| promotion.pending_at),
-    directive: Ready(it.directive.as_ref().map(|directive| Box::new(directive.to_wire()))),
-    npc_social_affinity: Ready((!it.npc_social_affinity.is_empty()).then(|| it.npc_social_affinity.to_wire())),
-    follows_routine: Ready(it.follows_routine()),
-    definition_id: it.definition.as_ref().map(|definition| definition.id.clone()),
-    definition: Ready(it.definition.as_ref().map(|it| Box::new(v1::NpcDefinition { tags: Vec::new(), look: it.look(), ..it.to_wire() }))),
-    etag: Ready(it.version.to_string()),
-});
-
 impl ToWire<v1::Npc> for Profile {
     fn to_wire(&self) -> v1::Npc {
+        let Self { npc, whereabouts, set_aside } = self;
+        let definition =
+            |it: &NpcDefinition| v1::NpcDefinition { tags: Vec::new(), look: it.look(), ..it.to_wire() };
         v1::Npc {
-            status: self.whereabouts.status.to_wire(),
-            current_activity: self.whereabouts.activity.to_wire(),
-            current_sector_id: self.whereabouts.sector.to_wire(),
-            last_seen_at: self.whereabouts.last_seen_at.to_wire(),
-            set_aside_reason: self.set_aside.to_wire(),
-            ..self.npc.to_wire()
+            id: npc.id.to_wire(),
+            name: npc.name.clone(),
+            title: npc.title.to_wire(),
+            display_name: npc.display_name(),
+            faction_code: npc.faction_code.clone(),
+            home_region_id: npc.home_region_id.to_wire(),
+            archetype: npc.archetype.to_wire(),
+            status: whereabouts.status.to_wire(),
+            current_activity: whereabouts.activity.to_wire(),
+            current_sector_id: whereabouts.sector.to_wire(),
+            last_seen_at: whereabouts.last_seen_at.to_wire(),
+            lifecycle_stage: npc.stage().to_wire(),
+            key: npc.key.to_wire(),
+            roster_id: npc.roster_id.to_wire(),
+            seat: npc.seat.map(|seat| seat.number).to_wire(),
+            role: npc.role_history.current_role.to_wire(),
+            duty_role: npc.duty_role().unwrap_or_default(),
+            behavior_tree_id: npc.behavior_tree_id.clone(),
+            daily_schedule: npc.daily_schedule.to_wire(),
+            follows_routine: npc.follows_routine(),
+            follows_template: npc.follows_template(),
+            patrol_route: None,
+            home_sector_id: npc.home_sector_id.to_wire(),
+            home_barracks_id: npc.lodging_in(LodgingType::Barracks).to_wire(),
+            home_outlaw_base_id: npc.lodging_in(LodgingType::OutlawBase).to_wire(),
+            ship_id: npc.ship.map(|ship| ship.id).to_wire(),
+            ship_hull_class: npc.ship.map(|ship| ship.hull_class).to_wire(),
+            role_history: npc.role_history.to_wire(),
+            stat_modifiers: npc.stat_modifiers().to_wire(),
+            mentor_id: npc.mentor_id.to_wire(),
+            replaced_by_id: npc.replaced_by_id.to_wire(),
+            engagement_id: npc.career.engagement_id.to_wire(),
+            shift_handoff_state: npc.shift_handoff_state.to_wire(),
+            shift_preempt_pending: npc.shift_preempt_pending,
+            preempted_prior_shift_npc_id: npc.preempted_prior_shift_npc_id.to_wire(),
+            promotion_pending_at: npc.career.promotion.map(|promotion| promotion.pending_at).to_wire(),
+            directive: npc.directive.as_ref().map(|directive| Box::new(directive.to_wire())),
+            npc_social_affinity: (!npc.npc_social_affinity.is_empty())
+                .then(|| npc.npc_social_affinity.to_wire()),
+            backstory: npc.backstory.to_wire(),
+            tags: npc.tags.clone(),
+            definition_id: npc.definition.as_ref().map(|it| it.id.clone()).unwrap_or_default(),
+            definition: npc.definition.as_deref().map(|it| Box::new(definition(it))),
+            spawned_at: npc.spawned_at.to_wire(),
+            destroyed_at: npc.life.died_at().to_wire(),
+            respawn_eligible_at: npc.life.respawns_at().to_wire(),
+            set_aside_reason: set_aside.to_wire(),
+            etag: npc.version.to_string(),
         }
     }
 }
@@ -67,13 +91,13 @@ to_wire!(Profile => Succession, |it| {;
     display_name: it.npc.display_name(),
     lifecycle_stage: it.npc.stage(),
     spawned_at: it.npc.spawned_at,
-    ended_at: it.npc.role_history.role_history.last().and_then(|stint| stint.ended_at).or(it.npc.destroyed_at).filter(|_| !it.npc.is_serving()),
+    ended_at: it.npc.role_history.role_history.last().and_then(|stint| stint.ended_at).or(it.npc.life.died_at()).filter(|_| !it.npc.is_serving()),
 });
 
 to_wire!(Squad => Squad, |it| {
     faction_code, squad_kind, npc_character_ids, wanted_threshold, deployed_at;
     patrol_id: it.patrol_id.to_string(),
-    ship_count: Ready(it.npc_character_ids.len() as i32),
+    ship_count: Ready(it.npc_character_ids.len() as i32), scheduled_clear_at: Unset,
 });
 
-to_wire!(Explanation => ExplainNpcResponse, |it| { cause, why, destination_sector_id, next, next_at });
+to_wire!(Explanation => ExplainNpcResponse, |it| { cause, why, destination_sector_id, next, next_at; npc: Unset });

@@ -1,7 +1,10 @@
-use npc_core::*;
+use npc_core::{
+    Faults, Lodging, LodgingSpec, MapEdit, NamePool, Object, Premises, RegionSpec, RegionState, Roster,
+    RosterSpec, Sector, Settings, Span, Station, Violation, Warp,
+};
 
 use super::scalar::Ready;
-use super::{FromWire, ToWire, both_ways, from_wire, to_wire, when_absent};
+use super::{FromWire, ToWire, Unset, both_ways, from_wire, to_wire, when_absent};
 use crate::v1;
 
 both_ways!(Sector <=> Sector { sector_id, warps });
@@ -23,6 +26,8 @@ to_wire!(Roster => Roster, |it| {
     target_count, host_sector_id, name_pool, promotes_to_roster_id, hop_cap, length_of_service;
     replacement_delay: Some(it.replacement_delay).filter(|delay| *delay > Span::ZERO),
     etag: it.version.to_string(),
+    // These are counted by the query that lists rosters.
+    seats_held: Unset, seats_vacant: Unset, seats_pending: Unset, unhoused_count: Unset,
 });
 
 from_wire!(Lodging => LodgingSpec {
@@ -32,7 +37,14 @@ from_wire!(Lodging => LodgingSpec {
 
 impl ToWire<v1::Lodging> for Lodging {
     fn to_wire(&self) -> v1::Lodging {
-        let common = v1::Lodging {
+        let unless_empty = |object: &Object| (!object.is_empty()).then(|| object.to_wire());
+        let (is_player_discoverable, discovery_requirements, defenses) = match &self.premises {
+            Premises::Barracks { .. } => (false, None, None),
+            Premises::OutlawBase { is_player_discoverable, discovery_requirements, defenses } => {
+                (*is_player_discoverable, unless_empty(discovery_requirements), unless_empty(defenses))
+            }
+        };
+        v1::Lodging {
             id: self.id.to_wire(),
             region_id: self.region_id.to_wire(),
             name: self.name.clone(),
@@ -40,22 +52,16 @@ impl ToWire<v1::Lodging> for Lodging {
             faction_code: self.faction_code.clone(),
             archetype: self.archetype.to_wire(),
             sector_id: self.sector_id.to_wire(),
+            station_id: self.station_id().unwrap_or_default().to_owned(),
             capacity: self.capacity.to_wire(),
             amenities: self.amenities.clone(),
+            is_player_discoverable,
+            discovery_requirements,
+            defenses,
             etag: self.version.to_string(),
-            ..Default::default()
-        };
-        let unless_empty = |object: &Object| (!object.is_empty()).then(|| object.to_wire());
-        match &self.premises {
-            Premises::Barracks { station_id } => v1::Lodging { station_id: station_id.to_wire(), ..common },
-            Premises::OutlawBase { is_player_discoverable, discovery_requirements, defenses } => {
-                v1::Lodging {
-                    is_player_discoverable: *is_player_discoverable,
-                    discovery_requirements: unless_empty(discovery_requirements),
-                    defenses: unless_empty(defenses),
-                    ..common
-                }
-            }
+            // These are counted by the query that lists lodging.
+            resident_count: 0,
+            occupant_count: 0,
         }
     }
 }
@@ -64,14 +70,16 @@ to_wire!(RegionState => Region, |it| {
     id, name, display_name, paused;
     npc_count: it.population,
     mass_kill_alert_until: it.alarm.raised_until,
-    etag: it.version.to_string(),
+    etag: it.etag(),
+    // These come with the region's row.
+    first_sector_id: Unset, sector_count: Unset, next_due_at: Unset,
 });
 
 to_wire!(Violation => Violation, |it| { region_id, npc_id, detail; invariant: Ready(it.invariant.to_string()) });
 
 macro_rules! settings {
     ($($field:ident),+) => {
-        to_wire!(Settings => Settings, |it| { $($field),+ });
+        to_wire!(Settings => Settings, |it| { $($field),+; etag: Unset });
 
         impl FromWire<v1::Settings> for Settings {
             fn from_wire(wire: &v1::Settings, faults: &mut Faults) -> Self {

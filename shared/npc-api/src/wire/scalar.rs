@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use npc_core::*;
+use npc_core::{
+    Action, Activity, Archetype, Cause, ClockMode, CombatLogId, DeathId, DestructionCause, EngagementId,
+    EngagementState, EventKind, Faults, HullClass, LocationType, LodgingId, LodgingType, NpcId, Object,
+    PlayerId, Preset, RegionId, RequestId, Respawn, RosterId, SectorId, ShipId, Span, Stage, Status, Time,
+    Vocabulary, limits,
+};
 use prost_types::value::Kind;
 use prost_types::{Duration, ListValue, Struct, Timestamp};
 use serde_json::Value;

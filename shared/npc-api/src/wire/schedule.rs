@@ -1,4 +1,7 @@
-use npc_core::*;
+use npc_core::{
+    Block, DEFAULT_MINUTES_PER_SECTOR, Directive, Faults, LocationType, Place, Result, Route, RouteCycle,
+    Schedule, Slot, Time, Timetable, WeeklyOverride,
+};
 
 use super::scalar::Ready;
 use super::{FromWire, ToWire, both_ways, from_wire, to_wire, when_absent};
@@ -8,6 +11,12 @@ both_ways!(WeeklyOverride <=> WeeklyOverride { weekday, blocks });
 when_absent!(true: Schedule => Schedule, Directive => Directive);
 
 to_wire!(Schedule => Schedule, |it| { shift_offset_hours, blocks, weekly_overrides, route_cycle; timezone: Ready(it.timezone.name().to_owned()) });
+
+impl ToWire<Option<v1::Schedule>> for Timetable {
+    fn to_wire(&self) -> Option<v1::Schedule> {
+        Some(v1::Schedule { shift_offset_hours: self.shift_offset_hours(), ..self.schedule().to_wire() })
+    }
+}
 
 impl FromWire<v1::Schedule> for Schedule {
     fn from_wire(wire: &v1::Schedule, faults: &mut Faults) -> Self {

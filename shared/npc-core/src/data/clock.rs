@@ -1,12 +1,14 @@
-use super::vocabulary::vocabulary;
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use crate::data::Vocabulary;
 use crate::{Error, Faults, Reason, Result, Span, Time};
 
-vocabulary! {
-    ClockMode {
-        Real = "real",
-        Scaled = "scaled",
-        Manual = "manual",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ClockMode {
+    Real,
+    Scaled,
+    Manual,
 }
 
 /// How a clock is asked to run. It is written `real`, `manual` or like `60x`.
@@ -21,7 +23,7 @@ impl std::str::FromStr for ClockSetting {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match (text.parse(), text.strip_suffix(['x', 'X']).and_then(|factor| factor.parse().ok())) {
+        match (ClockMode::parse(text), text.strip_suffix(['x', 'X']).and_then(|factor| factor.parse().ok())) {
             (Ok(mode @ (ClockMode::Real | ClockMode::Manual)), _) => Ok(Self { mode, factor: 0.0 }),
             (_, Some(factor)) if Clock::FACTORS.contains(&factor) => {
                 Ok(Self { mode: ClockMode::Scaled, factor })

@@ -3,24 +3,23 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::vocabulary::vocabulary;
-use crate::{Dice, Difference, Faults, Object, Schedule, limits};
+use crate::data::{Difference, Object, Schedule};
+use crate::{Dice, Faults, limits};
 
 const NAMESPACE_LENGTH: usize = 32;
 const NAME_LENGTH: usize = 96;
 /// An absent look is one of `v1` to this.
 const SEEDED_LOOKS: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Definition {
     Npc(Arc<NpcDefinition>),
     Routine(Routine),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NpcDefinition {
     pub id: String,
     pub character: String,
@@ -35,33 +34,33 @@ pub struct NpcDefinition {
     pub voice: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Routine {
     pub id: String,
     pub schedule: Arc<Schedule>,
 }
 
-vocabulary! {
-    Respawn {
-        SameRef = "same_ref",
-        Never = "never",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Respawn {
+    SameRef,
+    Never,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lifecycle {
     pub respawn: Respawn,
     pub delay_ticks: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Loadout {
     pub hotbar: Vec<String>,
     pub items: Vec<ItemStack>,
     pub worn: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ItemStack {
     pub item: String,
     pub count: u32,

@@ -1,9 +1,8 @@
-use serde::{Deserialize, Serialize};
-
-use crate::*;
+use crate::Time;
+use crate::data::{CombatLogId, DeathId, DestructionCause, NpcId, PlayerId, RegionId, RequestId, SectorId};
 
 /// A row of the death log. It describes the NPC as it was, so it outlives the NPC and its region.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Death {
     pub id: DeathId,
     pub npc_id: NpcId,

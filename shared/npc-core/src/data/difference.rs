@@ -1,11 +1,12 @@
-use super::vocabulary::vocabulary;
-use crate::Definition;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-vocabulary! {
-    Action {
-        Create = "create",
-        Update = "update",
-    }
+use crate::data::Definition;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    Create,
+    Update,
 }
 
 /// One thing that applying authored data changed.

@@ -1,18 +1,18 @@
-use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::vocabulary::vocabulary;
-use crate::{EngagementId, NpcId, RegionId, SectorId, Time};
+use crate::Time;
+use crate::data::{EngagementId, NpcId, RegionId, SectorId};
 
-vocabulary! {
-    EngagementState {
-        Waiting = "waiting",
-        Active = "active",
-        Resolved = "resolved",
-        Expired = "expired",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum EngagementState {
+    Waiting,
+    Active,
+    Resolved,
+    Expired,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Engagement {
     pub id: EngagementId,
     pub region_id: RegionId,

@@ -1,57 +1,58 @@
-use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::vocabulary::vocabulary;
-use crate::*;
+use crate::Time;
+use crate::data::{Archetype, Death, Engagement, LodgingId, NpcId, Profile, RosterId, SectorId, Whereabouts};
 
-vocabulary! {
-    /// `events.proto` explains each.
-    EventKind {
-        NpcMoved = "npc_moved",
-        NpcSpawned = "npc_spawned",
-        NpcUpdated = "npc_updated",
-        NpcDeleted = "npc_deleted",
-        NpcStranded = "npc_stranded",
-        NpcRecovered = "npc_recovered",
-        NpcSetAside = "npc_set_aside",
-        NpcGraduated = "npc_graduated",
-        NpcBecameSenior = "npc_became_senior",
-        NpcDecorated = "npc_decorated",
-        NpcPromotionPending = "npc_promotion_pending",
-        NpcPromoted = "npc_promoted",
-        NpcBecamePrimary = "npc_became_primary",
-        NpcRetired = "npc_retired",
-        NpcDeparted = "npc_departed",
-        NpcReassigned = "npc_reassigned",
-        NpcReportedForDuty = "npc_reported_for_duty",
-        NpcDied = "npc_died",
-        NpcRespawned = "npc_respawned",
-        NpcSucceeded = "npc_succeeded",
-        NpcEngaged = "npc_engaged",
-        NpcReleased = "npc_released",
-        ShipAssigned = "ship_assigned",
-        ShipLost = "ship_lost",
-        ShiftPreempted = "shift_preempted",
-        ShiftRerouted = "shift_rerouted",
-        DirectiveSet = "directive_set",
-        DirectiveEnded = "directive_ended",
-        EngagementWaiting = "engagement_waiting",
-        EngagementStarted = "engagement_started",
-        EngagementExtended = "engagement_extended",
-        EngagementResolved = "engagement_resolved",
-        EngagementExpired = "engagement_expired",
-        MassKillAlert = "mass_kill_alert",
-        RosterChanged = "roster_changed",
-        RosterDeleted = "roster_deleted",
-        LodgingChanged = "lodging_changed",
-        LodgingDeleted = "lodging_deleted",
-        RegionProvisioned = "region_provisioned",
-        RegionUpdated = "region_updated",
-        RegionDeleted = "region_deleted",
-        MapUpdated = "map_updated",
-        ClockChanged = "clock_changed",
-        SettingsChanged = "settings_changed",
-        ContentChanged = "content_changed",
-    }
+/// `events.proto` explains each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum EventKind {
+    NpcMoved,
+    NpcSpawned,
+    NpcUpdated,
+    NpcDeleted,
+    NpcStranded,
+    NpcRecovered,
+    NpcSetAside,
+    NpcGraduated,
+    NpcBecameSenior,
+    NpcDecorated,
+    NpcPromotionPending,
+    NpcPromoted,
+    NpcBecamePrimary,
+    NpcRetired,
+    NpcDeparted,
+    NpcReassigned,
+    NpcReportedForDuty,
+    NpcDied,
+    NpcRespawned,
+    NpcSucceeded,
+    NpcEngaged,
+    NpcReleased,
+    ShipAssigned,
+    ShipLost,
+    ShiftPreempted,
+    ShiftRerouted,
+    DirectiveSet,
+    DirectiveEnded,
+    EngagementWaiting,
+    EngagementStarted,
+    EngagementExtended,
+    EngagementResolved,
+    EngagementExpired,
+    MassKillAlert,
+    RosterChanged,
+    RosterDeleted,
+    LodgingChanged,
+    LodgingDeleted,
+    RegionProvisioned,
+    RegionUpdated,
+    RegionDeleted,
+    MapUpdated,
+    ClockChanged,
+    SettingsChanged,
+    ContentChanged,
+    Unreadable,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +62,7 @@ pub enum Event {
 }
 
 /// A hop or a change of activity. Nearly all events are these, so they are small.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
     pub at: Time,
     pub npc_id: NpcId,
@@ -72,7 +73,7 @@ pub struct Move {
 }
 
 /// Anything else that happens.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Story {
     pub at: Time,
     pub kind: EventKind,

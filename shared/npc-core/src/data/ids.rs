@@ -1,6 +1,4 @@
-use std::fmt;
-use std::str::FromStr;
-
+use derive_more::{Display, From, FromStr, Into};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -8,48 +6,31 @@ use crate::Dice;
 
 macro_rules! ids {
     ($($name:ident),+) => {$(
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, From, FromStr, Into)]
+        #[derive(Serialize, Deserialize)]
         pub struct $name(pub Uuid);
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.fmt(f)
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = uuid::Error;
-
-            fn from_str(text: &str) -> Result<Self, uuid::Error> {
-                text.parse().map(Self)
-            }
-        }
-
-        impl From<Uuid> for $name {
-            fn from(id: Uuid) -> Self {
-                Self(id)
-            }
-        }
-
-        impl From<$name> for Uuid {
-            fn from(id: $name) -> Self {
-                id.0
-            }
-        }
     )+};
 }
 
-ids!(NpcId, RegionId, RosterId, LodgingId, EngagementId, DeathId, ShipId, PlayerId, CombatLogId, RequestId);
+ids!(
+    NpcId,
+    RegionId,
+    RosterId,
+    LodgingId,
+    EngagementId,
+    DeathId,
+    ScheduleId,
+    ShipId,
+    PlayerId,
+    CombatLogId,
+    RequestId
+);
 
 /// Unique across the galaxy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, Deserialize,
+)]
 pub struct SectorId(pub i32);
-
-impl fmt::Display for SectorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 impl RegionId {
     /// `incarnation` counts earlier regions of this name, whose ids live on in the death log.

@@ -1,4 +1,5 @@
-use crate::*;
+use crate::data::{Archetype, Bed, LodgingId, LodgingType, Object, RegionId, SectorId};
+use crate::{Faults, limits};
 
 /// A barracks or an outlaw base.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
-use crate::{Faults, SectorId, limits};
+use crate::data::SectorId;
+use crate::{Faults, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sector {
@@ -117,6 +118,11 @@ impl Map {
 
     pub fn sector_ids(&self) -> &[SectorId] {
         &self.ids
+    }
+
+    /// Where things go that name no sector.
+    pub fn lowest_sector(&self) -> SectorId {
+        self.ids.first().copied().unwrap_or_default()
     }
 
     pub fn sectors(&self) -> impl Iterator<Item = Sector> {

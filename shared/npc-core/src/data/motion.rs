@@ -1,10 +1,9 @@
 //! Where an NPC is and what it is doing: all that a hop needs, and all that it changes.
 
-use serde::{Deserialize, Serialize};
+use crate::Time;
+use crate::data::{Activity, EngagementId, NpcId, SectorId, Status};
 
-use crate::{Activity, EngagementId, NpcId, SectorId, Status, Time};
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Motion {
     pub presence: Presence,
     pub last_seen_at: Time,
@@ -14,7 +13,7 @@ pub struct Motion {
     pub set_aside: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Presence {
     Present(Errand),
     Respawning,
@@ -23,19 +22,20 @@ pub enum Presence {
     Retired,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Errand {
     /// Where it is or, while it has no sector, where it will reappear.
     pub sector: SectorId,
     pub task: Task,
     pub itinerary: Itinerary,
     pub travel: Travel,
-    pub block_ends_at: Time,
+    /// `None` between two blocks, which lasts no longer than a step.
+    pub block_ends_at: Option<Time>,
     /// Who took over when its last patrol ended, while that still matters.
     pub relief: Option<Relief>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
     /// A block or a directive.
     Planned(Activity),
@@ -49,7 +49,7 @@ pub enum Task {
 }
 
 /// One place, or a loop of waypoints.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Itinerary {
     pub stops: Vec<SectorId>,
     /// The stop that the NPC is at or heading for.
@@ -59,7 +59,7 @@ pub struct Itinerary {
     pub is_venue: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Travel {
     /// On the way to the first stop.
     Approaching(Course),
@@ -69,21 +69,21 @@ pub enum Travel {
     Stranded,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Course {
     pub hop_at: Time,
     /// The coming hops, last first. Worked out again when it runs out.
     pub hops: Vec<SectorId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relief {
     pub npc_id: NpcId,
     pub since: Time,
 }
 
 /// What callers see of a [`Motion`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Whereabouts {
     pub sector: Option<SectorId>,
     pub activity: Activity,
@@ -102,10 +102,7 @@ impl Itinerary {
 }
 
 impl Errand {
-    /// Stands in `block_ends_at` from the end of one block until the next is taken up, within one step.
-    pub(crate) const NO_BOUNDARY: Time = Time::from_millis(-1);
-
-    pub fn idle(sector: SectorId, block_ends_at: Time) -> Self {
+    pub fn idle(sector: SectorId, block_ends_at: Option<Time>) -> Self {
         let (task, itinerary) = (Task::Planned(Activity::Personal), Itinerary::to(sector));
         Self { sector, task, itinerary, travel: Travel::Settled, block_ends_at, relief: None }
     }
@@ -130,8 +127,8 @@ impl Errand {
     pub fn review_at(&self) -> Option<Time> {
         match self.task {
             _ if self.is_stranded() => None,
-            Task::Handoff { until } | Task::Reroute { until } => Some(until.min(self.block_ends_at)),
-            Task::Planned(_) | Task::Engagement(_) => Some(self.block_ends_at),
+            Task::Handoff { until } | Task::Reroute { until } => earliest(Some(until), self.block_ends_at),
+            Task::Planned(_) | Task::Engagement(_) => self.block_ends_at,
         }
     }
 
@@ -172,6 +169,12 @@ impl Motion {
         Whereabouts { sector, activity, status, last_seen_at: self.last_seen_at }
     }
 
+    /// Its sector, if it is on duty and can be called on.
+    pub(crate) fn duty_sector(&self) -> Option<SectorId> {
+        let (sector, _, status) = self.errand()?.appearance();
+        sector.filter(|_| status == Status::OnDuty && self.set_aside.is_none())
+    }
+
     /// The next time at which the rules need more than this struct.
     pub fn record_due_at(&self) -> Option<Time> {
         earliest(self.deadline, self.errand().and_then(Errand::review_at))
@@ -183,6 +186,6 @@ impl Motion {
     }
 }
 
-pub(crate) fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
     a.into_iter().chain(b).min()
 }

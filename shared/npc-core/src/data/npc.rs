@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::schedule::check_assignment;
-use crate::*;
+use crate::data::{
+    Activity, Archetype, EngagementId, HullClass, LodgingId, LodgingType, NpcDefinition, NpcId, Object,
+    Place, Presence, RegionId, RosterId, Route, Schedule, SectorId, ShipId, Stage, Timetable, Whereabouts,
+    check_tags,
+};
+use crate::{Faults, Time, limits};
 
 /// The reason of a stint that began with a reassignment.
 pub(crate) const REASSIGNED: &str = "reassigned";
@@ -13,7 +18,7 @@ const RECRUIT_COMBAT_PERCENT: i32 = -20;
 /// For senior rank, and again for each medal.
 const HONOUR_COMBAT_PERCENT: i32 = 5;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Npc {
     pub id: NpcId,
     pub home_region_id: RegionId,
@@ -24,9 +29,10 @@ pub struct Npc {
     pub faction_code: String,
     pub archetype: Archetype,
     pub behavior_tree_id: String,
-    /// The event log stores it beside the rest, from a text that NPCs share.
-    #[serde(skip)]
-    pub daily_schedule: Arc<Schedule>,
+    pub daily_schedule: Timetable,
+    pub schedule_source: ScheduleSource,
+    /// A changed routine, which takes over at the next block boundary.
+    pub next_schedule: Option<Timetable>,
     pub home_sector_id: SectorId,
     pub lodging: Option<Bed>,
     /// Stays after its career ends.
@@ -45,8 +51,7 @@ pub struct Npc {
     pub definition: Option<Arc<NpcDefinition>>,
     pub directive: Option<Directive>,
     pub spawned_at: Time,
-    pub destroyed_at: Option<Time>,
-    pub respawn_eligible_at: Option<Time>,
+    pub life: Life,
     pub career: Career,
     /// Rises with every change to this record.
     pub version: i64,
@@ -55,79 +60,126 @@ pub struct Npc {
 }
 
 /// An NPC as callers see it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub npc: Arc<Npc>,
     pub whereabouts: Whereabouts,
     pub set_aside: Option<String>,
 }
 
-/// The rules' own notes on an NPC, mostly deadlines.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Career {
-    /// The order in which NPCs were made in the region, which spreads them along a shared route.
-    pub serial: i64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub graduates_at: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub senior_at: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub retires_at: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub transfer_ends_at: Option<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub promotion: Option<Promotion>,
-    /// Takes over at the next block boundary.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_schedule: Option<Arc<Schedule>>,
-    /// It was given a schedule in place of its definition's routine.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub overrides_routine: bool,
-    /// The NPCs that list this one as an ally or a rival.
-    #[serde(skip_serializing_if = "Affinity::is_empty")]
-    pub regarded_by: Affinity,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub engagement_id: Option<EngagementId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ending: Option<Ending>,
-    pub deaths: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Kia,
+/// Where an NPC stands in life. [`Presence`] repeats it without the dates, for hops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Life {
+    Present,
+    Respawning {
+        died_at: Time,
+        returns_at: Time,
+    },
+    /// On its way to a new roster.
+    InTransit {
+        arrives_at: Time,
+    },
+    Kia {
+        died_at: Time,
+    },
     Retired,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Whose changes an NPC's schedule follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ScheduleSource {
+    /// Nobody's.
+    Own,
+    /// Its roster's.
+    Template,
+    /// Its definition's.
+    Routine,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Seniority {
+    DueAt(Time),
+    #[default]
+    Senior,
+}
+
+/// The rules' own notes on an NPC, mostly deadlines.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Career {
+    /// The order in which NPCs were made in the region, which spreads them along a shared route.
+    pub serial: i64,
+    /// Set while it is in training.
+    pub graduates_at: Option<Time>,
+    pub seniority: Seniority,
+    pub retires_at: Option<Time>,
+    pub promotion: Option<Promotion>,
+    /// The NPCs that list this one as an ally or a rival.
+    pub regarded_by: Affinity,
+    pub engagement_id: Option<EngagementId>,
+    pub deaths: u32,
+}
+
+impl Life {
+    pub fn died_at(self) -> Option<Time> {
+        match self {
+            Self::Respawning { died_at, .. } | Self::Kia { died_at } => Some(died_at),
+            Self::Present | Self::InTransit { .. } | Self::Retired => None,
+        }
+    }
+
+    pub fn respawns_at(self) -> Option<Time> {
+        if let Self::Respawning { returns_at, .. } = self { Some(returns_at) } else { None }
+    }
+
+    pub fn arrives_at(self) -> Option<Time> {
+        if let Self::InTransit { arrives_at } = self { Some(arrives_at) } else { None }
+    }
+
+    /// What stands in its [`Motion`], unless it is present.
+    pub(crate) fn absence(self) -> Option<Presence> {
+        match self {
+            Self::Present => None,
+            Self::Respawning { .. } => Some(Presence::Respawning),
+            Self::InTransit { .. } => Some(Presence::InTransit),
+            Self::Kia { .. } => Some(Presence::Kia),
+            Self::Retired => Some(Presence::Retired),
+        }
+    }
+}
+
+impl Seniority {
+    pub fn due_at(self) -> Option<Time> {
+        if let Self::DueAt(at) = self { Some(at) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Promotion {
     pub roster_id: RosterId,
     pub seat: u32,
     pub pending_at: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seat {
     pub number: u32,
     pub is_primary: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bed {
     pub lodging_id: LodgingId,
     pub lodging_type: LodgingType,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ship {
     pub id: ShipId,
     pub hull_class: HullClass,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RoleHistory {
     pub current_role: Option<String>,
     pub role_history: Vec<Stint>,
@@ -135,7 +187,7 @@ pub struct RoleHistory {
     pub decorations: Vec<Decoration>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stint {
     pub role: String,
     pub region_id: RegionId,
@@ -146,15 +198,14 @@ pub struct Stint {
     pub end_reason: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decoration {
     pub medal_id: String,
     pub awarded_at: Time,
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Backstory {
     pub origin: String,
     pub personality_traits: Vec<String>,
@@ -163,17 +214,14 @@ pub struct Backstory {
     pub portrait_id: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Affinity {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allies: Vec<NpcId>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rivals: Vec<NpcId>,
 }
 
 /// An order that outranks the schedule for a while.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Directive {
     pub activity: Activity,
     pub place: Place,
@@ -295,27 +343,32 @@ impl Npc {
 
     /// Not dead for good, and not retired.
     pub fn is_serving(&self) -> bool {
-        self.career.ending.is_none()
+        !matches!(self.life, Life::Kia { .. } | Life::Retired)
     }
 
     /// Whether its schedule is its definition's routine, and changes with it.
     pub fn follows_routine(&self) -> bool {
-        self.definition.is_some() && self.seat.is_none() && !self.career.overrides_routine
+        self.schedule_source == ScheduleSource::Routine
+    }
+
+    /// Whether its schedule is its roster's template, and changes with it.
+    pub fn follows_template(&self) -> bool {
+        self.schedule_source == ScheduleSource::Template && self.seat.is_some()
     }
 
     pub fn is_senior(&self) -> bool {
-        self.career.senior_at.is_none()
+        self.career.seniority == Seniority::Senior
     }
 
     pub fn stage(&self) -> Stage {
-        match self.career.ending {
-            Some(Ending::Kia) => Stage::Kia,
-            Some(Ending::Retired) => Stage::Retired,
-            None if self.career.transfer_ends_at.is_some() => Stage::Reassigned,
-            None if self.career.graduates_at.is_some() => Stage::Recruit,
-            None if !self.role_history.decorations.is_empty() => Stage::Decorated,
-            None if self.is_senior() => Stage::Senior,
-            None => Stage::Active,
+        match self.life {
+            Life::Kia { .. } => Stage::Kia,
+            Life::Retired => Stage::Retired,
+            Life::InTransit { .. } => Stage::Reassigned,
+            _ if self.career.graduates_at.is_some() => Stage::Recruit,
+            _ if !self.role_history.decorations.is_empty() => Stage::Decorated,
+            _ if self.is_senior() => Stage::Senior,
+            Life::Present | Life::Respawning { .. } => Stage::Active,
         }
     }
 
@@ -345,26 +398,33 @@ impl Npc {
 
     /// Retirement waits until the NPC is present and out of combat.
     pub(crate) fn may_retire(&self) -> bool {
-        self.career.engagement_id.is_none()
-            && self.respawn_eligible_at.is_none()
-            && self.career.transfer_ends_at.is_none()
+        self.career.engagement_id.is_none() && self.life == Life::Present
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
-        let Career { graduates_at, senior_at, retires_at, transfer_ends_at, .. } = self.career;
+        let Career { graduates_at, seniority, retires_at, .. } = self.career;
         let directive =
             self.directive.as_ref().map(|order| if order.in_force { order.ends_at } else { order.starts_at });
         let retires_at = retires_at.filter(|_| self.may_retire());
-        let all =
-            [graduates_at, senior_at, retires_at, transfer_ends_at, self.respawn_eligible_at, directive];
+        let all = [
+            graduates_at,
+            seniority.due_at(),
+            retires_at,
+            self.life.arrives_at(),
+            self.life.respawns_at(),
+            directive,
+        ];
         all.into_iter().flatten().min().filter(|_| self.is_serving())
+    }
+
+    pub fn timetables(&self) -> impl Iterator<Item = &Timetable> {
+        [&self.daily_schedule].into_iter().chain(&self.next_schedule)
     }
 
     /// Every place that it is bound to go to.
     pub(crate) fn places(&self) -> impl Iterator<Item = &Place> {
-        let schedules = [&self.daily_schedule].into_iter().chain(&self.career.next_schedule);
-        schedules
-            .flat_map(|schedule| schedule.places())
+        self.timetables()
+            .flat_map(|timetable| timetable.schedule().places())
             .chain(self.directive.iter().map(|order| &order.place))
     }
 }

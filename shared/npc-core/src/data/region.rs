@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use crate::*;
+use crate::data::{Lodging, LodgingId, RegionId, Roster, RosterId, SectorId, Station};
+use crate::{Error, Result, Time};
 
 /// A region's own row.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,15 +17,13 @@ pub struct RegionState {
     /// NPCs that are not dead for good or retired.
     pub population: u32,
     pub alarm: Alarm,
-    pub version: i64,
+    /// `None` until its first spec is applied.
+    pub version: Option<i64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Alarm {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub police_deaths: Vec<Time>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub raised_until: Option<Time>,
 }
 
@@ -57,9 +54,6 @@ pub struct MapEdit {
 }
 
 impl RegionState {
-    /// The version of a region until its first spec is applied.
-    pub const UNBUILT: i64 = 0;
-
     pub fn new(id: RegionId, name: &str, time: Time) -> Self {
         let (name, alarm) = (name.to_owned(), Alarm::default());
         Self {
@@ -71,8 +65,20 @@ impl RegionState {
             serial: 0,
             population: 0,
             alarm,
-            version: Self::UNBUILT,
+            version: None,
         }
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.version.is_some()
+    }
+
+    pub fn etag(&self) -> String {
+        self.version.unwrap_or_default().to_string()
+    }
+
+    pub(crate) fn revise(&mut self) {
+        self.version = Some(self.version.unwrap_or_default() + 1);
     }
 }
 

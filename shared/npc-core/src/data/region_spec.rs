@@ -1,15 +1,17 @@
 use std::collections::{HashMap, HashSet};
 
-use super::vocabulary::vocabulary;
-use crate::*;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-vocabulary! {
-    /// The model's launch table of rosters.
-    Preset {
-        CentralNexus = "central_nexus",
-        PlayerOwned = "player_owned",
-        TerranSpace = "terran_space",
-    }
+use crate::data::{LodgingSpec, Map, NpcSpec, Place, RosterSpec, Schedule, Sector, SectorId, Station};
+use crate::{Error, Faults, Result, limits};
+
+/// The model's launch table of rosters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Preset {
+    CentralNexus,
+    PlayerOwned,
+    TerranSpace,
 }
 
 /// A whole region as it is authored.

@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use crate::*;
+use crate::data::{
+    Archetype, Directive, LodgingId, LodgingType, NpcId, RegionId, RosterId, Schedule, SectorId, Timetable,
+};
+use crate::{Dice, Faults, Span, Time, defaults, limits};
 
 pub const SHIFTS: u32 = 3;
 pub const SHIFT_HOURS: i32 = 8;
@@ -17,7 +18,7 @@ pub struct Roster {
     pub faction_code: String,
     pub role: String,
     pub default_archetype: Archetype,
-    pub schedule_template: Arc<Schedule>,
+    pub schedule_template: Timetable,
     pub default_lodging_id: Option<LodgingId>,
     pub default_lodging_type: LodgingType,
     pub target_count: u32,
@@ -34,8 +35,7 @@ pub struct Roster {
     pub damage: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NamePool {
     pub first_names: Vec<String>,
     pub surnames: Vec<String>,
@@ -115,7 +115,7 @@ impl Roster {
         title.or_else(|| defaults::role(&self.role).map(|role| role.title)).map(str::to_owned)
     }
 
-    pub fn schedule_for(&self, seat: u32) -> Schedule {
+    pub fn schedule_for(&self, seat: u32) -> Timetable {
         self.schedule_template.shifted(shift_of(self.default_archetype, seat) as i32 * SHIFT_HOURS)
     }
 }

@@ -3,55 +3,47 @@
 use std::collections::BTreeMap;
 
 use chrono_tz::Tz;
-use serde::{Deserialize, Serialize};
 
-use super::vocabulary::vocabulary;
-use crate::{Activity, Faults, SectorId, limits};
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use crate::data::{Activity, SectorId};
+use crate::{Faults, limits};
 
 pub const MINUTES_A_DAY: u32 = 1440;
 pub const DEFAULT_MINUTES_PER_SECTOR: u32 = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
-    #[serde(default)]
     pub timezone: Tz,
-    #[serde(default)]
     pub shift_offset_hours: i32,
     pub blocks: Vec<Block>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub weekly_overrides: Vec<WeeklyOverride>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub route_cycle: Option<RouteCycle>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct WeeklyOverride {
     /// 0 is Monday.
     pub weekday: u32,
     pub blocks: Vec<Block>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RouteCycle {
     pub cycle_days: u32,
     pub days: BTreeMap<u32, Vec<Block>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Block {
     pub start_minute: u32,
     pub end_minute: u32,
     pub activity: Activity,
     /// `None` is home or, for a commute, the next block's place.
-    #[serde(flatten, with = "flat_place")]
     pub place: Option<Place>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(tag = "location_type", content = "location_ref", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Home,
     Sector {
@@ -69,39 +61,22 @@ pub enum Place {
     Social,
 }
 
-vocabulary! {
-    /// The name of each kind of [`Place`].
-    LocationType {
-        Home = "home",
-        Sector = "sector",
-        Station = "station",
-        Lodging = "lodging",
-        PatrolRoute = "patrol_route",
-        Social = "social",
-    }
+/// The name of each kind of [`Place`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum LocationType {
+    Home,
+    Sector,
+    Station,
+    Lodging,
+    PatrolRoute,
+    Social,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
     pub sectors: Vec<SectorId>,
     pub minutes_per_sector: u32,
-}
-
-/// A flattened `Option` would read a damaged place as no place at all.
-mod flat_place {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-    use super::Place;
-    use crate::Object;
-
-    pub fn serialize<S: Serializer>(place: &Option<Place>, serializer: S) -> Result<S::Ok, S::Error> {
-        place.serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Place>, D::Error> {
-        let keys = Object::deserialize(deserializer)?;
-        (!keys.is_empty()).then(|| Place::deserialize(keys).map_err(de::Error::custom)).transpose()
-    }
 }
 
 impl Block {
@@ -170,13 +145,6 @@ impl Route {
 impl Schedule {
     pub fn of(blocks: Vec<Block>) -> Self {
         Self { blocks, ..Self::default() }
-    }
-
-    /// The same day, lived `hours` earlier on the wall.
-    #[must_use]
-    pub fn shifted(&self, hours: i32) -> Self {
-        let offset = self.shift_offset_hours + hours;
-        Self { shift_offset_hours: if offset > 23 { offset - 24 } else { offset }, ..self.clone() }
     }
 
     /// Each list of blocks, with its path in the schedule.

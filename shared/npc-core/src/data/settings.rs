@@ -1,10 +1,7 @@
-use serde::{Deserialize, Serialize};
-
 use crate::{Faults, Span, limits};
 
 /// What operators can tune for the whole world. A change affects new deadlines only.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub hop_time: Span,
     pub training_period: Span,

@@ -1,13 +1,20 @@
 //! The model's enums. The order of each is its numbering in the API and in stored plans and
 //! events, so new values go last.
 
+use strum::{Display, IntoStaticStr, VariantArray};
+
 /// An enum whose values each have one spelling.
-pub trait Vocabulary: Copy + 'static {
-    const ALL: &'static [Self];
+pub trait Vocabulary: VariantArray + Copy + PartialEq + Into<&'static str> {
+    const ALL: &'static [Self] = Self::VARIANTS;
 
-    fn as_str(self) -> &'static str;
+    fn as_str(self) -> &'static str {
+        self.into()
+    }
 
-    fn index(self) -> usize;
+    /// Its place among all values, counted from 0.
+    fn index(self) -> usize {
+        Self::ALL.iter().take_while(|value| **value != self).count()
+    }
 
     /// Letter case does not matter.
     fn parse(text: &str) -> Result<Self, String> {
@@ -18,128 +25,91 @@ pub trait Vocabulary: Copy + 'static {
     }
 }
 
-macro_rules! vocabulary {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        pub enum $name {
-            $($(#[$doc])* #[serde(rename = $text)] $variant,)+
-        }
+impl<T: VariantArray + Copy + PartialEq + Into<&'static str>> Vocabulary for T {}
 
-        impl $crate::Vocabulary for $name {
-            const ALL: &'static [Self] = &[$(Self::$variant,)+];
-
-            fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)+
-                }
-            }
-
-            fn index(self) -> usize {
-                self as usize
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad($crate::Vocabulary::as_str(*self))
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                $crate::Vocabulary::parse(text)
-            }
-        }
-    };
-}
-pub(crate) use vocabulary;
-
-vocabulary! {
-    Archetype {
-        LawEnforcement = "LAW_ENFORCEMENT",
-        FactionPatrol = "FACTION_PATROL",
-        HostileRaider = "HOSTILE_RAIDER",
-        FactionLeader = "FACTION_LEADER",
-        StationOfficial = "STATION_OFFICIAL",
-        MissionGiver = "MISSION_GIVER",
-        Trader = "TRADER",
-        Researcher = "RESEARCHER",
-        Civilian = "CIVILIAN",
-        StationSecurity = "STATION_SECURITY",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Archetype {
+    LawEnforcement,
+    FactionPatrol,
+    HostileRaider,
+    FactionLeader,
+    StationOfficial,
+    MissionGiver,
+    Trader,
+    Researcher,
+    Civilian,
+    StationSecurity,
 }
 
-vocabulary! {
-    Status {
-        OnDuty = "on_duty",
-        OffDuty = "off_duty",
-        Engaged = "engaged",
-        EngagedPendingArrival = "engaged_pending_arrival",
-        Kia = "kia",
-        Respawning = "respawning",
-        Retired = "retired",
-        Reassigned = "reassigned",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    OnDuty,
+    OffDuty,
+    Engaged,
+    EngagedPendingArrival,
+    Kia,
+    Respawning,
+    Retired,
+    Reassigned,
 }
 
-vocabulary! {
-    Stage {
-        Recruit = "recruit",
-        Active = "active",
-        Senior = "senior",
-        Decorated = "decorated",
-        Retired = "retired",
-        Kia = "kia",
-        Reassigned = "reassigned",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stage {
+    Recruit,
+    Active,
+    Senior,
+    Decorated,
+    Retired,
+    Kia,
+    Reassigned,
 }
 
-vocabulary! {
-    Activity {
-        Sleep = "sleep",
-        Commute = "commute",
-        Patrol = "patrol",
-        WorkStation = "work_station",
-        Socialize = "socialize",
-        Dine = "dine",
-        Train = "train",
-        Personal = "personal",
-        Raid = "raid",
-        Survey = "survey",
-        Engaged = "engaged",
-        Reassigned = "reassigned",
-        ShiftHandoff = "shift_handoff",
-        ShiftReroute = "shift_reroute",
-        ErrorStranded = "error_stranded",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Activity {
+    Sleep,
+    Commute,
+    Patrol,
+    WorkStation,
+    Socialize,
+    Dine,
+    Train,
+    Personal,
+    Raid,
+    Survey,
+    Engaged,
+    Reassigned,
+    ShiftHandoff,
+    ShiftReroute,
+    ErrorStranded,
 }
 
-vocabulary! {
-    DestructionCause {
-        Combat = "combat",
-        Hazard = "hazard",
-        SelfDestruct = "self_destruct",
-        AbandonmentExpired = "abandonment_expired",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum DestructionCause {
+    Combat,
+    Hazard,
+    SelfDestruct,
+    AbandonmentExpired,
 }
 
-vocabulary! {
-    LodgingType {
-        Barracks = "barracks",
-        OutlawBase = "outlaw_base",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum LodgingType {
+    Barracks,
+    OutlawBase,
 }
 
-vocabulary! {
-    HullClass {
-        NpcOnly = "npc_only",
-        Merchant = "merchant",
-        Capital = "capital",
-        Other = "other",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum HullClass {
+    NpcOnly,
+    Merchant,
+    Capital,
+    Other,
 }
 
 impl Archetype {

@@ -1,6 +1,7 @@
 //! Generated names and backstories.
 
-use crate::{Archetype, Backstory, Dice, NpcId};
+use crate::Dice;
+use crate::data::{Archetype, Backstory, NpcId};
 
 const FIRST_NAMES: &[&str] = &[
     "Adaeze", "Alaric", "Amara", "Anselm", "Beatrix", "Bodhi", "Calla", "Casimir", "Dagny", "Dario", "Edda",

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::Activity::{self, *};
-use crate::{Archetype, Block, Place, RouteCycle, Schedule, Vocabulary, WeeklyOverride};
+use crate::{Archetype, Block, Place, RouteCycle, Schedule, Timetable, Vocabulary, WeeklyOverride};
 
 const HOME: Option<Place> = Some(Place::Home);
 const ROUTE: Option<Place> = Some(Place::PatrolRoute(None));
@@ -12,9 +12,10 @@ const VENUE: Option<Place> = Some(Place::Social);
 const AHEAD: Option<Place> = None;
 const SUNDAY: u32 = 6;
 
-pub fn schedule(archetype: Archetype) -> Arc<Schedule> {
-    static ALL: LazyLock<Vec<Arc<Schedule>>> =
-        LazyLock::new(|| Archetype::ALL.iter().map(|&archetype| Arc::new(build(archetype))).collect());
+pub fn schedule(archetype: Archetype) -> Timetable {
+    static ALL: LazyLock<Vec<Timetable>> = LazyLock::new(|| {
+        Archetype::ALL.iter().map(|&archetype| Timetable::new(Arc::new(build(archetype)))).collect()
+    });
     ALL[archetype.index()].clone()
 }
 

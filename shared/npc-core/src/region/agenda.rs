@@ -1,6 +1,7 @@
 //! The one order in which everything that is due in a region happens.
 
-use crate::*;
+use crate::data::{Claim, Engagement, EngagementId, EngagementState, Motion, NpcId, RosterId, Vacancy};
+use crate::{Found, Region, Result, Time};
 
 /// Ties in time go by kind, in this order, then by id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +47,16 @@ impl Region<'_> {
         self.agenda.first().map(|due| due.at)
     }
 
+    pub(crate) fn next_due(&self) -> Option<Due> {
+        self.agenda.first().copied()
+    }
+
+    /// Moves on to a chore's time. `sees_whole_instant` says that all who have a boundary then are loaded.
+    pub(crate) fn begin_chore(&mut self, at: Time, sees_whole_instant: bool) {
+        self.state.time = self.state.time.max(at);
+        self.journal.sees_whole_instant = sees_whole_instant;
+    }
+
     pub(super) fn reschedule(&mut self, old: Option<Due>, new: Option<Due>) {
         if old != new {
             old.iter().for_each(|due| _ = self.agenda.remove(due));
@@ -59,11 +70,13 @@ impl Region<'_> {
         self.reschedule(old.and_then(|old| old.due()), due);
     }
 
-    /// The vacancy must be loaded.
-    pub(crate) fn close_vacancy(&mut self, roster: RosterId, seat: u32) -> Option<Vacancy> {
-        let old = self.vacancies.put((roster, seat), None)?;
-        self.reschedule(old.due(), None);
-        Some(old)
+    pub(crate) fn close_vacancy(&mut self, roster: RosterId, seat: u32) -> Result<Option<Vacancy>> {
+        if self.vacancy(roster, seat)?.is_none() {
+            return Ok(None);
+        }
+        let old = self.vacancies.put((roster, seat), None);
+        self.reschedule(old.as_ref().and_then(Vacancy::due), None);
+        Ok(old)
     }
 
     pub(crate) fn put_engagement(&mut self, engagement: Engagement) {
@@ -76,7 +89,7 @@ impl Region<'_> {
     pub fn load(&mut self, found: Found) {
         for (id, motion, record) in found.npcs {
             let due = Due::npc(id, &motion);
-            if self.roll.load(id, motion, record) {
+            if self.people.load(id, motion, record) {
                 self.agenda.extend(due);
             }
         }

@@ -4,7 +4,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::*;
+use crate::data::{
+    Activity, Death, Engagement, Errand, Event, EventKind, Lodging, LodgingId, Map, Motion, Move, Npc, NpcId,
+    RegionState, Roster, RosterId, Story, Timetable, Travel, Vacancy,
+};
+use crate::{Chore, Due, Reason, Region, Result, Time};
 
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
@@ -45,17 +49,30 @@ pub struct Changes {
     pub events: Vec<Event>,
 }
 
+impl Changes {
+    /// Every schedule that its rows and events name.
+    pub fn timetables(&self) -> impl Iterator<Item = &Timetable> {
+        let told = self.events.iter().filter_map(|event| match event {
+            Event::Move(_) => None,
+            Event::Story(story) => story.profile.as_ref().map(|profile| &profile.npc),
+        });
+        let of_npcs = self.records.iter().chain(told).flat_map(|npc| npc.timetables());
+        of_npcs.chain(self.rosters.iter().map(|roster| &roster.schedule_template))
+    }
+}
+
 impl Region<'_> {
     pub(crate) fn motion(&self, id: NpcId) -> Result<&Motion> {
-        Ok(&self.roll.entry(id)?.motion)
+        Ok(&self.people.entry(id)?.motion)
     }
 
-    pub(crate) fn errand(&self, id: NpcId) -> Option<&Errand> {
-        self.roll.entries.get(&id)?.motion.errand()
+    /// `None` if it is not present.
+    pub(crate) fn errand(&self, id: NpcId) -> Result<Option<&Errand>> {
+        Ok(self.motion(id)?.errand())
     }
 
     pub(crate) fn motion_mut(&mut self, id: NpcId) -> Result<&mut Motion> {
-        let entry = self.roll.entry_mut(id)?;
+        let entry = self.people.entry_mut(id)?;
         entry.motion_changed = true;
         if !std::mem::replace(&mut entry.in_step, true) {
             self.journal.step.push(id);
@@ -72,23 +89,55 @@ impl Region<'_> {
     pub(crate) fn edit<T>(&mut self, id: NpcId, change: impl FnOnce(&mut Npc) -> T) -> Result<T> {
         self.npc(id)?;
         self.motion_mut(id)?;
-        self.roll.edit(id, change)
+        self.people.edit(id, change)
     }
 
     pub(crate) fn add_npc(&mut self, npc: Npc, motion: Motion) -> Result<()> {
         let id = npc.id;
         self.state.population += 1;
-        self.roll.add(npc, motion);
+        self.people.add(npc, motion);
         self.motion_mut(id).map(drop)
     }
 
     pub(crate) fn remove_npc(&mut self, id: NpcId) -> Result<Motion> {
-        let entry = self.roll.remove(id)?;
+        let entry = self.people.remove(id)?;
         self.reschedule(entry.queued_at.map(|at| Due { at, chore: Chore::Npc(id) }), None);
         if entry.record.is_some_and(|npc| npc.is_serving()) {
             self.state.population = self.state.population.saturating_sub(1);
         }
         Ok(entry.motion)
+    }
+
+    /// Removes an NPC for good.
+    pub(crate) fn erase_npc(&mut self, id: NpcId) -> Result<()> {
+        self.journal.deleted.push(id);
+        self.remove_npc(id).map(drop)
+    }
+
+    pub(crate) fn erase(&mut self) {
+        self.journal.region_deleted = true;
+    }
+
+    /// The NPCs that were erased since the last call, and whether the region was.
+    pub(crate) fn take_erased(&mut self) -> (Vec<NpcId>, bool) {
+        (std::mem::take(&mut self.journal.deleted), self.journal.region_deleted)
+    }
+
+    pub(crate) fn events_told(&self) -> usize {
+        self.journal.events.len()
+    }
+
+    /// Logs a death, and tells it after the first `events_before` events, ahead of what followed from it.
+    pub(crate) fn log_death(&mut self, death: Death, story: Story, events_before: usize) {
+        let story = Story { sector: Some(death.sector_id), death: Some(death.clone()), ..story };
+        self.journal.events.insert(events_before, story.into());
+        self.journal.deaths.push(death);
+    }
+
+    /// Tells of a recovery in the rule's own words, in place of those that `settle` would use.
+    pub(crate) fn announce_recovery(&mut self, id: NpcId, what: &str) -> Result<()> {
+        self.people.entry_mut(id)?.told_stranded = false;
+        self.announce(id, EventKind::NpcRecovered, what)
     }
 
     pub(crate) fn story(&self, kind: EventKind, headline: String) -> Story {
@@ -107,7 +156,7 @@ impl Region<'_> {
         what: impl std::fmt::Display,
     ) -> Result<Story> {
         let profile = self.profile(id)?;
-        let entry = self.roll.entry_mut(id)?;
+        let entry = self.people.entry_mut(id)?;
         let from_sector = std::mem::replace(&mut entry.told, profile.whereabouts).sector;
         entry.record_untold = false;
         let story = self.story(kind, format!("{} {what}", profile.npc.display_name()));
@@ -138,7 +187,7 @@ impl Region<'_> {
 
     fn settle_npc(&mut self, id: NpcId) -> Result<()> {
         let now = self.now();
-        let Some(entry) = self.roll.entries.get_mut(&id) else { return Ok(()) };
+        let Some(entry) = self.people.entries.get_mut(&id) else { return Ok(()) };
         entry.in_step = false;
         let mut newly_set_aside = false;
         if let Some(npc) = &entry.record {
@@ -180,10 +229,18 @@ impl Region<'_> {
         Ok(())
     }
 
-    /// Gives each NPC that has moved while collapsing its one event.
+    /// From here on, moves get no events of their own.
+    pub(crate) fn collapse_moves(&mut self) {
+        self.journal.collapsing = true;
+    }
+
+    /// Ends collapsing, and gives each NPC that has moved meanwhile its one event.
     pub(crate) fn tell_collapsed_moves(&mut self) {
+        if !std::mem::take(&mut self.journal.collapsing) {
+            return;
+        }
         let now = self.now();
-        let entries = self.roll.entries.iter_mut();
+        let entries = self.people.entries.iter_mut();
         let mut moves: Vec<_> = entries.filter_map(|(id, entry)| entry_move(*id, entry, now, true)).collect();
         moves.sort_unstable_by_key(Event::npc_id);
         self.journal.events.append(&mut moves);
@@ -198,7 +255,7 @@ impl Region<'_> {
     pub fn into_changes(mut self) -> Result<Changes> {
         let (events, deaths) = self.take_news()?;
         let (mut records, mut motions, next_due_at) = (Vec::new(), Vec::new(), self.next_due_at());
-        for (id, entry) in self.roll.entries {
+        for (id, entry) in self.people.entries {
             records.extend(entry.record.filter(|_| entry.record_changed));
             motions.extend(entry.motion_changed.then_some((id, entry.motion)));
         }
@@ -234,7 +291,7 @@ impl Region<'_> {
     }
 }
 
-fn entry_move(npc_id: NpcId, entry: &mut super::roll::Entry, at: Time, caught_up: bool) -> Option<Event> {
+fn entry_move(npc_id: NpcId, entry: &mut super::people::Entry, at: Time, caught_up: bool) -> Option<Event> {
     let to = entry.motion.whereabouts();
     let from = std::mem::replace(&mut entry.told, to);
     (from != to).then_some(Event::Move(Move { at, npc_id, from_sector: from.sector, to, caught_up }))

@@ -7,7 +7,7 @@
 
 mod agenda;
 mod journal;
-mod roll;
+mod people;
 mod source;
 mod table;
 
@@ -19,22 +19,29 @@ use uuid::Uuid;
 
 pub use self::agenda::{Chore, Due};
 pub use self::journal::Changes;
-use self::roll::Roll;
+use self::people::People;
+pub(crate) use self::source::ALL_SEATS;
 pub use self::source::{Found, Source, Want};
 use self::table::Table;
-use crate::*;
+use crate::Time;
+use crate::data::{
+    Engagement, EngagementId, Layout, Lodging, LodgingId, Map, RegionId, RegionState, Roster, RosterId,
+    Settings, Vacancy,
+};
 
+/// Its fields are private to this module, so rules can only read what is loaded, and only change
+/// things in ways that get stored and told.
 #[derive(Clone)]
 pub struct Region<'s> {
-    pub(crate) state: RegionState,
-    pub(crate) settings: Settings,
-    pub(crate) map: Arc<Map>,
-    pub(crate) layout: Arc<Layout>,
-    pub(crate) roll: Roll,
-    pub(crate) vacancies: Table<(RosterId, u32), Vacancy>,
-    pub(crate) engagements: Table<EngagementId, Engagement>,
-    pub(crate) agenda: BTreeSet<Due>,
-    pub(crate) journal: journal::Journal,
+    state: RegionState,
+    settings: Settings,
+    map: Arc<Map>,
+    layout: Arc<Layout>,
+    people: People,
+    vacancies: Table<(RosterId, u32), Vacancy>,
+    engagements: Table<EngagementId, Engagement>,
+    agenda: BTreeSet<Due>,
+    journal: journal::Journal,
     source: Option<&'s dyn Source>,
     fetched: FxHashSet<Want>,
     stored_residents: FxHashMap<LodgingId, u32>,
@@ -48,7 +55,7 @@ impl<'s> Region<'s> {
             settings,
             map: Arc::default(),
             layout: Arc::default(),
-            roll: Roll::default(),
+            people: People::default(),
             vacancies: Table::default(),
             engagements: Table::default(),
             agenda: BTreeSet::new(),
@@ -81,8 +88,20 @@ impl<'s> Region<'s> {
         &self.map
     }
 
-    pub fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &Arc<Layout> {
         &self.layout
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn set_settings(&mut self, settings: Settings) {
+        self.settings = settings;
+    }
+
+    pub(crate) fn state_mut(&mut self) -> &mut RegionState {
+        &mut self.state
     }
 
     pub fn now(&self) -> Time {

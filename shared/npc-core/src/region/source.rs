@@ -3,7 +3,12 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::*;
+use crate::data::{
+    Engagement, EngagementId, LodgingId, Motion, Npc, NpcId, Profile, RegionId, RosterId, SectorId, Vacancy,
+};
+use crate::{Error, Region, Result};
+
+pub(crate) const ALL_SEATS: RangeInclusive<u32> = 0..=u32::MAX;
 
 /// Some of a region's stored rows. A source may return more than was wanted, never less.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,12 +28,38 @@ pub enum Want {
     /// A faction's NPCs on duty in these sectors. Their records may be left out.
     OnDuty(String, Vec<SectorId>),
     Residents(LodgingId),
-    /// Those whose mentor or successor is one of these.
+    /// Those whose mentor or successor is one of these, which are sorted.
     Referring(Vec<NpcId>),
     Vacancies(RosterId),
     EveryVacancy,
     Engagement(EngagementId),
     OpenEngagements,
+}
+
+impl Want {
+    /// Whether it asks for this record.
+    fn covers(&self, npc: &Npc) -> bool {
+        let seat_in = |roster: &RosterId| npc.seat.filter(|_| npc.roster_id == Some(*roster));
+        match self {
+            Self::Everyone => true,
+            Self::Npcs(ids) => ids.contains(&npc.id),
+            Self::Authored => npc.key.is_some(),
+            Self::Keyed(key) => npc.key.as_ref() == Some(key),
+            Self::Enrolled(rosters) => npc.roster_id.is_some_and(|roster| rosters.contains(&roster)),
+            Self::Seats(roster, seats) => seat_in(roster).is_some_and(|seat| seats.contains(&seat.number)),
+            Self::Primaries(roster) => seat_in(roster).is_some_and(|seat| seat.is_primary),
+            Self::Named(roster, names) => seat_in(roster).is_some() && names.contains(&npc.name),
+            Self::Residents(lodging) => npc.lodging.is_some_and(|bed| bed.lodging_id == *lodging),
+            Self::Referring(sorted) => {
+                npc.mentor_id.iter().chain(&npc.replaced_by_id).any(|id| sorted.binary_search(id).is_ok())
+            }
+            Self::OnDuty(..)
+            | Self::Vacancies(_)
+            | Self::EveryVacancy
+            | Self::Engagement(_)
+            | Self::OpenEngagements => false,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -46,9 +77,8 @@ pub trait Source: Sync {
 }
 
 impl Region<'_> {
-    pub(crate) const ALL_SEATS: RangeInclusive<u32> = 0..=u32::MAX;
-
-    pub fn need(&mut self, want: Want) -> Result<()> {
+    /// Loads rows together that would otherwise be asked for one by one. It changes no answer.
+    pub fn prefetch(&mut self, want: Want) -> Result<()> {
         let Some(source) = self.source else { return Ok(()) };
         let has = |want: Want| self.fetched.contains(&want);
         let known = match &want {
@@ -68,26 +98,27 @@ impl Region<'_> {
         Ok(())
     }
 
-    pub(crate) fn knows_members(&self, roster: RosterId) -> bool {
-        self.source.is_none() || self.fetched.contains(&Want::Seats(roster, Self::ALL_SEATS))
+    fn knows_members(&self, roster: RosterId) -> bool {
+        self.source.is_none() || self.fetched.contains(&Want::Seats(roster, ALL_SEATS))
     }
 
     /// Nothing is stored about a roster that has just been made.
     pub(crate) fn mark_new_roster(&mut self, id: RosterId) {
         if self.source.is_some() {
-            self.fetched.extend([Want::Seats(id, Self::ALL_SEATS), Want::Vacancies(id)]);
+            self.fetched.extend([Want::Seats(id, ALL_SEATS), Want::Vacancies(id)]);
         }
     }
 
+    /// `None` if the region has no such NPC.
     pub(crate) fn find_npc(&mut self, id: NpcId) -> Result<Option<Arc<Npc>>> {
         self.need_records([id].into_iter())?;
-        Ok(self.roll.record(id).cloned())
+        Ok(self.people.record(id).cloned())
     }
 
     /// Fetches, together, the records that are not loaded.
     pub(crate) fn need_records(&mut self, ids: impl Iterator<Item = NpcId>) -> Result<()> {
-        let missing: Vec<_> = ids.filter(|id| self.roll.record(*id).is_none()).collect();
-        if missing.is_empty() { Ok(()) } else { self.need(Want::Npcs(missing)) }
+        let missing: Vec<_> = ids.filter(|id| self.people.record(*id).is_none()).collect();
+        if missing.is_empty() { Ok(()) } else { self.prefetch(Want::Npcs(missing)) }
     }
 
     pub fn npc(&mut self, id: NpcId) -> Result<Arc<Npc>> {
@@ -97,61 +128,125 @@ impl Region<'_> {
     pub fn profile(&mut self, id: NpcId) -> Result<Profile> {
         let npc = self.npc(id)?;
         let now = self.now();
-        let entry = self.roll.entry_mut(id)?;
+        let entry = self.people.entry_mut(id)?;
         Ok(Profile { npc, whereabouts: entry.stamp(now), set_aside: entry.motion.set_aside.clone() })
     }
 
     /// Everyone, in order of id.
     pub fn profiles(&mut self) -> Result<Vec<Profile>> {
-        self.select(Want::Everyone, |_| true)?.iter().map(|npc| self.profile(npc.id)).collect()
+        self.select(Want::Everyone)?.iter().map(|npc| self.profile(npc.id)).collect()
     }
 
-    /// The loaded records that pass `keep`, in order of id. `want` must cover them.
-    pub(crate) fn select(&mut self, want: Want, keep: impl Fn(&Npc) -> bool) -> Result<Vec<Arc<Npc>>> {
-        self.need(want)?;
-        let mut records: Vec<_> = self.roll.records().filter(|npc| keep(npc)).cloned().collect();
+    /// The records that are wanted, in order of id.
+    pub(crate) fn select(&mut self, want: Want) -> Result<Vec<Arc<Npc>>> {
+        self.prefetch(want.clone())?;
+        let mut records: Vec<_> = self.people.records().filter(|npc| want.covers(npc)).cloned().collect();
         records.sort_unstable_by_key(|npc| npc.id);
         Ok(records)
     }
 
-    pub fn find_by_key(&mut self, key: &str) -> Result<Option<NpcId>> {
-        if self.roll.keyed(key).is_none() {
-            self.need(Want::Keyed(key.to_owned()))?;
+    /// The same, less the dead and the retired.
+    pub(crate) fn select_serving(&mut self, want: Want) -> Result<Vec<Arc<Npc>>> {
+        let mut records = self.select(want)?;
+        records.retain(|npc| npc.is_serving());
+        Ok(records)
+    }
+
+    /// Those on duty in these sorted sectors, in order of id: all of the faction's, and perhaps others.
+    pub(crate) fn on_duty_in(&mut self, faction: &str, sectors: &[SectorId]) -> Result<Vec<NpcId>> {
+        self.prefetch(Want::OnDuty(faction.to_owned(), sectors.to_vec()))?;
+        let there = self.people.entries.iter().filter(|(_, entry)| {
+            entry.motion.duty_sector().is_some_and(|sector| sectors.binary_search(&sector).is_ok())
+        });
+        let mut ids: Vec<_> = there.map(|(id, _)| *id).collect();
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// The record of the first of `queue`. If that takes a fetch, the rest come with it.
+    pub(crate) fn first_record(&mut self, queue: &[NpcId]) -> Result<Arc<Npc>> {
+        let first = *queue.first().ok_or_else(|| Error::Bug("a queue is empty".to_owned()))?;
+        if self.people.record(first).is_none() {
+            self.need_records(queue.iter().copied())?;
         }
-        Ok(self.roll.keyed(key))
+        self.npc(first)
+    }
+
+    pub(crate) fn has_primary(&mut self, roster: RosterId, shift: u32) -> Result<bool> {
+        self.prefetch(Want::Primaries(roster))?;
+        Ok(self.people.has_primary(roster, shift))
+    }
+
+    /// The first of these names that no member has.
+    pub(crate) fn first_free_name(
+        &mut self,
+        roster: RosterId,
+        mut names: impl Iterator<Item = String> + Clone,
+    ) -> Result<Option<String>> {
+        if !self.knows_members(roster) {
+            self.prefetch(Want::Named(roster, names.clone().collect()))?;
+        }
+        Ok(names.find(|name| !self.people.has_name(roster, name)))
+    }
+
+    /// The holder of a seat, for a rule that cares only if it has a block boundary now. One that has none may be left out.
+    pub(crate) fn holder_at_boundary(&mut self, roster: RosterId, seat: u32) -> Result<Option<Arc<Npc>>> {
+        if self.journal.sees_whole_instant {
+            return Ok(self.people.holders(roster, seat..=seat).next().cloned());
+        }
+        Ok(self.holders(roster, seat..=seat)?.pop())
+    }
+
+    pub(crate) fn vacancy(&mut self, roster: RosterId, seat: u32) -> Result<Option<&Vacancy>> {
+        if !self.vacancies.rows.contains_key(&(roster, seat)) {
+            self.prefetch(Want::Vacancies(roster))?;
+        }
+        Ok(self.vacancies.rows.get(&(roster, seat)))
+    }
+
+    pub(crate) fn all_vacancies(&mut self) -> Result<Vec<Vacancy>> {
+        self.prefetch(Want::EveryVacancy)?;
+        Ok(self.vacancies.rows.values().cloned().collect())
+    }
+
+    pub fn find_by_key(&mut self, key: &str) -> Result<Option<NpcId>> {
+        if self.people.keyed(key).is_none() {
+            self.prefetch(Want::Keyed(key.to_owned()))?;
+        }
+        Ok(self.people.keyed(key))
     }
 
     /// In order of seat.
     pub(crate) fn holders(&mut self, roster: RosterId, seats: RangeInclusive<u32>) -> Result<Vec<Arc<Npc>>> {
-        if seats.start() != seats.end() || self.roll.holders(roster, seats.clone()).next().is_none() {
-            self.need(Want::Seats(roster, seats.clone()))?;
+        if seats.start() != seats.end() || self.people.holders(roster, seats.clone()).next().is_none() {
+            self.prefetch(Want::Seats(roster, seats.clone()))?;
         }
-        Ok(self.roll.holders(roster, seats).cloned().collect())
+        Ok(self.people.holders(roster, seats).cloned().collect())
     }
 
     /// The holder of the highest seat at or past `first`.
     pub(crate) fn last_holder(&mut self, roster: RosterId, first: u32) -> Result<Option<Arc<Npc>>> {
-        self.need(Want::Seats(roster, first..=u32::MAX))?;
-        Ok(self.roll.holders(roster, first..=u32::MAX).next_back().cloned())
+        self.prefetch(Want::Seats(roster, first..=u32::MAX))?;
+        Ok(self.people.holders(roster, first..=u32::MAX).next_back().cloned())
     }
 
     pub(crate) fn vacancies_of(
         &mut self,
         roster: RosterId,
     ) -> Result<impl DoubleEndedIterator<Item = &Vacancy>> {
-        self.need(Want::Vacancies(roster))?;
+        self.prefetch(Want::Vacancies(roster))?;
         Ok(self.vacancies.rows.range((roster, 0)..=(roster, u32::MAX)).map(|(_, vacancy)| vacancy))
     }
 
     pub fn engagement(&mut self, id: EngagementId) -> Result<Engagement> {
         if !self.engagements.rows.contains_key(&id) {
-            self.need(Want::Engagement(id))?;
+            self.prefetch(Want::Engagement(id))?;
         }
         self.engagements.rows.get(&id).cloned().ok_or_else(|| Error::not_found("engagement", id))
     }
 
     pub fn open_engagements(&mut self) -> Result<Vec<Engagement>> {
-        self.need(Want::OpenEngagements)?;
+        self.prefetch(Want::OpenEngagements)?;
         Ok(self
             .engagements
             .rows
@@ -169,6 +264,6 @@ impl Region<'_> {
                 *self.stored_residents.entry(lodging).or_insert(source.count_residents(lodging)?)
             }
         };
-        Ok(stored.saturating_add_signed(self.roll.beds_taken(lodging)))
+        Ok(stored.saturating_add_signed(self.people.beds_taken(lodging)))
     }
 }

@@ -3,7 +3,7 @@ use npc_core::Definition;
 
 use super::{Page, narrow};
 use crate::schema::content_definitions as definitions;
-use crate::sql::sql;
+
 use crate::types::Json;
 use crate::{Result, Tx};
 
@@ -25,7 +25,7 @@ impl Tx<'_> {
             .select((definitions::id, octet_length(definitions::body)))
             .into_boxed();
         narrow!(query;
-            tag => |tag| sql!("tags @> ?", Json::of(&[tag])?),
+            tag => |tag| definitions::tags.contains(Json::of(&vec![tag.to_owned()])?),
             // A semicolon is the character after the colon.
             namespace => |namespace| definitions::id.gt(format!("{namespace}:")).and(definitions::id.lt(format!("{namespace};"))),
         );

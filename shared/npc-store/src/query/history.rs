@@ -1,12 +1,14 @@
 use diesel::pg::Pg;
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{
+    Death, DeathId, DeathReport, Engagement, EngagementId, EngagementState, NpcId, PlayerId, RegionId, Time,
+};
 
 use super::{Page, narrow};
 use crate::rows::{DeathRow, EngagementRow};
 use crate::schema::{engagements, npc_death_log as log};
 use crate::sql::sql;
-use crate::types::Word;
+use crate::types::PgEnum;
 use crate::{Result, Target, Tx};
 
 #[derive(Clone, Debug, Default)]
@@ -91,7 +93,7 @@ impl Tx<'_> {
         let is_open = matches!(state, Some(EngagementState::Waiting | EngagementState::Active));
         narrow!(query;
             region => |id| engagements::region_id.eq(id.0),
-            state => |state| engagements::state.eq(Word(state)),
+            state => |state| engagements::state.eq(PgEnum(state)),
             is_open.then_some(()) => |()| engagements::due_at.is_not_null(),
         );
         let rows = query.order(engagements::id).limit(size as i64 + 1).load(self.conn)?;

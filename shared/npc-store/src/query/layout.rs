@@ -1,9 +1,10 @@
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{Lodging, LodgingId, RegionId, Roster, RosterId};
 use uuid::Uuid;
 
 use super::{Page, narrow};
-use crate::rows::{BarracksRow, BaseRow, RosterRow, decode_plan};
+use crate::format::plan;
+use crate::rows::{BarracksRow, BaseRow, RosterRow};
 use crate::schema::{npc_barracks, npc_rosters as rosters, outlaw_bases};
 use crate::sql::sql;
 use crate::{Result, Target, Tx};
@@ -87,8 +88,9 @@ impl Tx<'_> {
             rows.iter().map(|row| row.id).collect::<Vec<_>>()
         )
         .rows(self.conn)?;
+        let templates = self.caches.schedules.get(self.conn, rows.iter().map(|row| row.schedule_id))?;
         let view = |(row, (seats_held, unhoused, seats_vacant, seats_pending)): (RosterRow, _)| RosterView {
-            roster: row.into(),
+            roster: row.roster(&templates),
             seats_held,
             unhoused,
             seats_vacant,
@@ -131,7 +133,7 @@ impl Tx<'_> {
         .rows(self.conn)?;
         let views = lodgings.into_iter().zip(counts).map(|(lodging, (residents, indoors))| {
             // Only its plan says where an NPC with no sector has turned in.
-            let sectors = indoors.iter().filter_map(|plan| Some(decode_plan(plan)?.errand()?.sector));
+            let sectors = indoors.iter().filter_map(|plan| Some(plan::decode(plan)?.errand()?.sector));
             let occupants = sectors.filter(|sector| *sector == lodging.sector_id).count() as i32;
             LodgingView { lodging, residents, occupants }
         });

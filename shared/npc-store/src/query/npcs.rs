@@ -2,16 +2,16 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{Activity, Archetype, NpcId, Profile, RegionId, RosterId, SectorId, Stage, Status};
 use uuid::Uuid;
 
 use super::{Page, narrow};
 use crate::loader::uuids;
-use crate::rows::{NpcRow, PositionRow, Whole, everyone, fold};
+use crate::rows::{NpcRow, NpcRows, PositionRow, everyone, fold, schedules_of};
 use crate::schema::{npc_characters as npcs, npc_positions as positions};
 use crate::sql::sql;
 use crate::table::Row;
-use crate::types::{Json, Word};
+use crate::types::{Json, PgEnum};
 use crate::{Result, Target, Tx};
 
 /// A filter that no index serves looks at this many NPCs a page, so that every page costs the same.
@@ -43,10 +43,6 @@ const IN_SECTOR: &str = "
     UNION ALL
     (SELECT * FROM npc_positions WHERE indexed_sector_id = s.sector_id AND npc_id > s.after ORDER BY npc_id LIMIT s.most)";
 
-fn profiles(rows: Vec<Whole>) -> Vec<Profile> {
-    rows.into_iter().map(|(record, position)| position.profile(record)).collect()
-}
-
 /// Adds the filters that an index of `npc_characters` serves.
 macro_rules! narrow_by_index {
     ($query:ident, $filter:ident) => {
@@ -54,7 +50,7 @@ macro_rules! narrow_by_index {
         narrow!($query;
             $filter.region_id => |id| npcs::home_region_id.eq(id.0),
             $filter.roster_id => |id| npcs::roster_id.eq(id.0),
-            &$filter.tag => |tag| sql!("tags @> ?", Json::of(&[tag])?),
+            &$filter.tag => |tag| npcs::tags.contains(Json::of(&vec![tag.clone()])?),
             // Every text with the prefix sorts between it and it followed by the last character.
             &$filter.name_prefix => |prefix| npcs::folded_name.between(fold(prefix), fold(prefix) + "\u{10ffff}"),
             &$filter.key => |key| npcs::key.eq(key),
@@ -75,16 +71,21 @@ static IN_ONE_SECTOR: LazyLock<String> = LazyLock::new(|| {
 });
 
 impl Tx<'_> {
+    fn profiles(&mut self, rows: Vec<NpcRows>) -> Result<Vec<Profile>> {
+        let schedules = schedules_of(self.conn, self.caches, &rows)?;
+        Ok(rows.into_iter().map(|(record, position)| position.profile(record, &schedules)).collect())
+    }
     /// Those that exist, in no order.
     pub fn npcs(&mut self, ids: &[NpcId]) -> Result<Vec<Profile>> {
         // The subquery hides the list's length, or PostgreSQL would plan anew for each short one.
         static BY_ID: LazyLock<String> = LazyLock::new(|| {
-            let (record, position) = (NpcRow::list_for_reading("c"), PositionRow::list("p"));
+            let (record, position) = (NpcRow::list("c"), PositionRow::list("p"));
             format!(
                 "SELECT {record}, {position} FROM unnest((SELECT ?)) w (id) JOIN npc_characters c USING (id) JOIN npc_positions p ON npc_id = w.id"
             )
         });
-        Ok(profiles(sql!(&BY_ID, uuids(ids)).rows(self.conn)?))
+        let rows = sql!(&BY_ID, uuids(ids)).rows(self.conn)?;
+        self.profiles(rows)
     }
 
     pub fn npc(&mut self, id: NpcId) -> Result<Profile> {
@@ -99,7 +100,7 @@ impl Tx<'_> {
         size: usize,
     ) -> Result<HashMap<SectorId, Page<Profile, NpcId>>> {
         static PRESENT: LazyLock<String> = LazyLock::new(|| {
-            let (record, position) = (NpcRow::list_for_reading("c"), PositionRow::list("p"));
+            let (record, position) = (NpcRow::list("c"), PositionRow::list("p"));
             format!(
                 "SELECT s.sector_id, {record}, {position}
                  FROM (SELECT sector_id, region_id, (SELECT ?) AS after, (SELECT ?) AS most
@@ -110,13 +111,14 @@ impl Tx<'_> {
         });
         let ids: Vec<_> = sectors.iter().map(|sector| sector.0).collect();
         let mut present = HashMap::<_, Vec<_>>::new();
-        for (sector, npc) in
-            sql!(&PRESENT, after.0, size as i32 + 1, ids).rows::<(i32, Option<Whole>)>(self.conn)?
-        {
+        let rows: Vec<(i32, Option<NpcRows>)> =
+            sql!(&PRESENT, after.0, size as i32 + 1, ids).rows(self.conn)?;
+        let schedules = schedules_of(self.conn, self.caches, rows.iter().flat_map(|(_, npc)| npc))?;
+        for (sector, npc) in rows {
             present
                 .entry(SectorId(sector))
                 .or_default()
-                .extend(npc.map(|(record, position)| position.profile(record)));
+                .extend(npc.map(|(record, position)| position.profile(record, &schedules)));
         }
         let page = |(sector, mut npcs): (_, Vec<Profile>)| {
             npcs.sort_unstable_by_key(|profile| profile.npc.id);
@@ -154,12 +156,13 @@ impl Tx<'_> {
             // The faction's index is in no order of id, so it helps only within a region.
             faction_code => |code| sql!(if filter.region_id.is_some() { "faction_code = ?" } else { "faction_code || '' = ?" }, code),
             role => |role| npcs::role.eq(role),
-            *archetype => |archetype| npcs::archetype.eq(Word(archetype)),
-            *lifecycle_stage => |stage| npcs::lifecycle_stage.eq(Word(stage)),
-            *status => |status| positions::status.eq(Word(status)),
-            *activity => |activity| positions::current_activity.eq(Word(activity)),
+            *archetype => |archetype| npcs::archetype.eq(PgEnum(archetype)),
+            *lifecycle_stage => |stage| npcs::lifecycle_stage.eq(PgEnum(stage)),
+            *status => |status| positions::status.eq(PgEnum(status)),
+            *activity => |activity| positions::current_activity.eq(PgEnum(activity)),
         );
-        let found = profiles(query.order(npcs::id).limit(size as i64 + 1).load(self.conn)?);
+        let rows = query.order(npcs::id).limit(size as i64 + 1).load(self.conn)?;
+        let found = self.profiles(rows)?;
         let page = Page::of(found, size, |profile| profile.npc.id);
         Ok(Page { next: page.next.or(window_end.map(NpcId)), ..page })
     }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{Map, RegionId, RegionState, SectorId, Time};
 
 use super::Page;
 use crate::rows::RegionRow;
@@ -49,6 +49,6 @@ impl Tx<'_> {
 
     pub fn map(&mut self, id: RegionId) -> Result<Arc<Map>> {
         let row = self.find_region(Target::Region(id))?;
-        Ok(self.caches.maps.get(self.conn, &[row])?.pop().unwrap_or_default())
+        Ok(self.caches.maps.get(self.conn, &self.caches.schedules, &[row])?.pop().unwrap_or_default())
     }
 }

@@ -1,15 +1,17 @@
-use npc_core::*;
+use npc_core::{
+    CombatLogId, Death, DestructionCause, Engagement, EngagementState, PlayerId, RequestId, SectorId, Time,
+};
 use uuid::Uuid;
 
 use super::Timestamp;
 use crate::table::row;
-use crate::types::{Json, Word};
+use crate::types::{Json, PgEnum};
 
-row!(EngagementRow in engagements by "id" {
+row!(#[derive(serde::Serialize, serde::Deserialize)] EngagementRow in engagements by "id" {
     id: Uuid,
     region_id: Uuid,
     serial: i64,
-    state: Word<EngagementState>,
+    state: PgEnum<EngagementState>,
     sector_id: i32,
     faction_code: String,
     squad_size: i32,
@@ -29,7 +31,7 @@ impl EngagementRow {
             id: engagement.id.0,
             region_id: engagement.region_id.0,
             serial: engagement.serial,
-            state: Word(engagement.state),
+            state: PgEnum(engagement.state),
             sector_id: engagement.sector_id.0,
             faction_code: engagement.faction_code.clone(),
             squad_size: engagement.squad_size as i32,
@@ -54,8 +56,8 @@ impl EngagementRow {
             faction_code: self.faction_code,
             squad_size: self.squad_size as u32,
             include_captain: self.include_captain,
-            npc_ids: self.npc_ids.parse()?,
-            active_npc_ids: self.active_npc_ids.parse()?,
+            npc_ids: self.npc_ids.read()?,
+            active_npc_ids: self.active_npc_ids.read()?,
             requested_at: self.requested_at.into(),
             dispatched_at: self.dispatched_at.map(Time::from),
             ended_at: self.ended_at.map(Time::from),
@@ -64,7 +66,7 @@ impl EngagementRow {
     }
 }
 
-row!(DeathRow in npc_death_log by "id" {
+row!(#[derive(serde::Serialize, serde::Deserialize)] DeathRow in npc_death_log by "id" {
     id: Uuid,
     npc_id: Uuid,
     killed_by_player_id: Option<Uuid>,
@@ -72,7 +74,7 @@ row!(DeathRow in npc_death_log by "id" {
     home_region_id: Uuid,
     combat_log_id: Option<Uuid>,
     request_id: Option<Uuid>,
-    destruction_cause: Word<DestructionCause>,
+    destruction_cause: PgEnum<DestructionCause>,
     killed_at: Timestamp,
     region_name: String,
     npc_name: String,
@@ -92,7 +94,7 @@ impl From<Death> for DeathRow {
             home_region_id: death.home_region_id.0,
             combat_log_id: death.combat_log_id.map(Uuid::from),
             request_id: death.request_id.map(Uuid::from),
-            destruction_cause: Word(death.destruction_cause),
+            destruction_cause: PgEnum(death.destruction_cause),
             killed_at: death.killed_at.utc(),
             region_name: death.region_name,
             npc_name: death.npc_name,

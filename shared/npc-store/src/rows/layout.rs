@@ -1,24 +1,27 @@
-use npc_core::*;
+use npc_core::{
+    Archetype, Claim, Lodging, LodgingId, LodgingType, NpcId, Premises, RegionId, Roster, RosterId, SectorId,
+    Span, Vacancy, defaults,
+};
 use uuid::Uuid;
 
 use super::{Salvage, Timestamp};
-use crate::schedules;
+use crate::schedules::Schedules;
 use crate::table::row;
-use crate::types::{Json, Word};
+use crate::types::{Json, PgEnum};
 
 row!(RosterRow in npc_rosters by "id" {
     id: Uuid,
     region_id: Uuid,
     faction_code: String,
     role: String,
-    default_archetype: Word<Archetype>,
-    schedule_template: Json as Shared,
+    default_archetype: PgEnum<Archetype>,
+    schedule_id: Uuid,
     default_lodging_id: Option<Uuid>,
-    default_lodging_type: Word<LodgingType>,
+    default_lodging_type: PgEnum<LodgingType>,
     target_count: i32,
     host_sector_id: i32,
     bang_roster_ref: String,
-    name_pool: Json as Shared,
+    name_pool: Json,
     promotes_to_roster_id: Option<Uuid>,
     replacement_delay_ms: i64,
     hop_cap: i32,
@@ -34,10 +37,10 @@ impl RosterRow {
             region_id: roster.region_id.0,
             faction_code: roster.faction_code.clone(),
             role: roster.role.clone(),
-            default_archetype: Word(roster.default_archetype),
-            schedule_template: schedules::write(&roster.schedule_template)?.json.clone(),
+            default_archetype: PgEnum(roster.default_archetype),
+            schedule_id: roster.schedule_template.id().0,
             default_lodging_id: roster.default_lodging_id.map(Uuid::from),
-            default_lodging_type: Word(roster.default_lodging_type),
+            default_lodging_type: PgEnum(roster.default_lodging_type),
             target_count: roster.target_count as i32,
             host_sector_id: roster.host_sector_id.0,
             bang_roster_ref: roster.bang_roster_ref.clone(),
@@ -50,13 +53,11 @@ impl RosterRow {
             version: roster.version,
         })
     }
-}
 
-impl From<RosterRow> for Roster {
-    fn from(row: RosterRow) -> Self {
-        let mut salvage = Salvage::default();
-        let template = salvage.schedule("schedule_template", &row.schedule_template);
-        Self {
+    pub fn roster(self, schedules: &Schedules) -> Roster {
+        let (row, mut salvage) = (self, Salvage::default());
+        let template = salvage.keep("schedule_template", schedules.get(row.schedule_id));
+        Roster {
             id: row.id.into(),
             region_id: row.region_id.into(),
             bang_roster_ref: row.bang_roster_ref,
@@ -129,7 +130,7 @@ macro_rules! lodging_row {
             region_id: Uuid,
             name: String,
             faction_code: String,
-            archetype: Word<Archetype>,
+            archetype: PgEnum<Archetype>,
             sector_id: i32,
             capacity: i32,
             amenities: Json,
@@ -144,7 +145,7 @@ macro_rules! lodging_row {
                     region_id: lodging.region_id.0,
                     name: lodging.name.clone(),
                     faction_code: lodging.faction_code.clone(),
-                    archetype: Word(lodging.archetype),
+                    archetype: PgEnum(lodging.archetype),
                     sector_id: lodging.sector_id.0,
                     capacity: lodging.capacity as i32,
                     amenities: Json::of(&lodging.amenities)?,
@@ -163,7 +164,7 @@ macro_rules! lodging_row {
                     archetype: self.archetype.0,
                     sector_id: SectorId(self.sector_id),
                     capacity: self.capacity as u32,
-                    amenities: self.amenities.parse()?,
+                    amenities: self.amenities.read()?,
                     version: self.version,
                 })
             }
@@ -213,8 +214,7 @@ impl BaseRow {
     }
 
     fn premises(&self) -> crate::Result<Premises> {
-        let (discovery_requirements, defenses) =
-            (self.discovery_requirements.parse()?, self.defenses.parse()?);
+        let (discovery_requirements, defenses) = (self.discovery_requirements.read()?, self.defenses.read()?);
         Ok(Premises::OutlawBase {
             is_player_discoverable: self.is_player_discoverable,
             discovery_requirements,

@@ -6,16 +6,12 @@ mod npc;
 mod position;
 mod region;
 
-use std::sync::Arc;
-
-use npc_core::Schedule;
-use serde::de::DeserializeOwned;
-
 pub use self::history::{DeathRow, EngagementRow};
 pub use self::layout::{BarracksRow, BaseRow, RosterRow, VacancyRow};
 pub use self::npc::{NpcRow, fold};
-pub use self::position::{PositionRow, Whole, decode_plan, everyone};
+pub use self::position::{NpcRows, PositionRow, everyone, schedules_of};
 pub use self::region::{RegionRow, StationRow};
+use crate::format::Stored;
 use crate::types::Json;
 
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
@@ -33,15 +29,11 @@ impl Salvage {
             .ok()
     }
 
-    fn read<T: DeserializeOwned + Default>(&mut self, column: &str, json: &Json) -> T {
-        self.keep(column, json.parse()).unwrap_or_default()
+    fn read<T: Stored + Default>(&mut self, column: &str, json: &Json) -> T {
+        self.keep(column, json.read()).unwrap_or_default()
     }
 
-    fn optional<T: DeserializeOwned>(&mut self, column: &str, json: Option<&Json>) -> Option<T> {
-        self.keep(column, json?.parse())
-    }
-
-    fn schedule(&mut self, column: &str, json: &Json) -> Option<Arc<Schedule>> {
-        self.keep(column, crate::schedules::read(json))
+    fn optional<T: Stored>(&mut self, column: &str, json: Option<&Json>) -> Option<T> {
+        self.keep(column, json?.read())
     }
 }

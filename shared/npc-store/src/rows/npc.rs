@@ -1,15 +1,18 @@
-use std::sync::{Arc, LazyLock};
+use npc_core::{
+    Archetype, Bed, HullClass, Life, LodgingType, Npc, NpcId, RosterId, ScheduleSource, Seat, SectorId, Ship,
+    Stage, Time, defaults, shift_of,
+};
 
-use npc_core::*;
-use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
 use super::{Salvage, Timestamp};
-use crate::schedules;
-use crate::table::{Row, row};
-use crate::types::{Json, Word};
+use crate::format::StoredCareer;
+use crate::schedules::Schedules;
+use crate::table::row;
+use crate::types::{Json, PgEnum};
 
-row!(NpcRow in npc_characters by "id" {
+// Events hold this row as JSON, so a column that is added must be an `Option`, or be `#[serde(default)]`.
+row!(#[derive(serde::Serialize, serde::Deserialize)] NpcRow in npc_characters by "id" {
     id: Uuid,
     home_region_id: Uuid,
     key: Option<String>,
@@ -17,11 +20,13 @@ row!(NpcRow in npc_characters by "id" {
     folded_name: String,
     title: Option<String>,
     faction_code: String,
-    archetype: Word<Archetype>,
-    lifecycle_stage: Word<Stage>,
+    archetype: PgEnum<Archetype>,
+    lifecycle_stage: PgEnum<Stage>,
     behavior_tree_id: String,
-    daily_schedule: Json as Shared,
-    schedule_digest: i64,
+    schedule_id: Uuid,
+    schedule_shifted_by: i32,
+    schedule_source: PgEnum<ScheduleSource>,
+    next_schedule_id: Option<Uuid>,
     home_sector_id: i32,
     home_barracks_id: Option<Uuid>,
     home_outlaw_base_id: Option<Uuid>,
@@ -30,16 +35,16 @@ row!(NpcRow in npc_characters by "id" {
     role: Option<String>,
     duty_role: Option<String>,
     primary_of_shift: Option<i32>,
-    role_history: Json as Shared,
+    role_history: Json,
     mentor_id: Option<Uuid>,
     replaced_by_id: Option<Uuid>,
     ship_id: Option<Uuid>,
-    ship_hull_class: Option<Word<HullClass>>,
+    ship_hull_class: Option<PgEnum<HullClass>>,
     shift_handoff_state: Option<Json>,
     shift_preempt_pending: bool,
     preempted_prior_shift_npc_id: Option<Uuid>,
     promotion_pending_at: Option<Timestamp>,
-    npc_social_affinity: Json as Shared,
+    npc_social_affinity: Json,
     backstory: Json,
     tags: Option<Json>,
     definition: Option<String>,
@@ -51,42 +56,13 @@ row!(NpcRow in npc_characters by "id" {
     version: i64,
 });
 
-/// What a read puts in place of a built-in schedule.
-const LEFT_OUT: &str = "null";
-
-/// Each archetype's template in each shift, by digest.
-static BUILT_IN: LazyLock<FxHashMap<i64, Arc<Schedule>>> = LazyLock::new(|| {
-    let shifts = |archetype: &Archetype| {
-        [0, 1, 2].map(|shift| defaults::schedule(*archetype).shifted(shift * SHIFT_HOURS))
-    };
-    Archetype::ALL
-        .iter()
-        .flat_map(shifts)
-        .map(Arc::new)
-        .filter_map(|schedule| Some((schedules::write(&schedule).ok()?.digest, schedule)))
-        .collect()
-});
-
 /// A name as it is searched for. Letter by letter, so that a prefix stays one.
 pub fn fold(name: &str) -> String {
     name.chars().flat_map(char::to_lowercase).collect()
 }
 
 impl NpcRow {
-    /// Like [`Row::list`], but PostgreSQL does not spell out a schedule that we have already.
-    /// The rules never read this way, so that they see a damaged one.
-    pub fn list_for_reading(alias: &str) -> String {
-        let known: Vec<_> = BUILT_IN.keys().map(i64::to_string).collect();
-        let column = format!("{alias}.daily_schedule");
-        let unless_known = format!(
-            "CASE WHEN {alias}.schedule_digest = ANY('{{{}}}') THEN '{LEFT_OUT}' ELSE {column} END",
-            known.join(",")
-        );
-        Self::list(alias).replace(&column, &unless_known)
-    }
-
     pub fn of(npc: &Npc) -> crate::Result<Self> {
-        let schedule = schedules::write(&npc.daily_schedule)?;
         Ok(Self {
             id: npc.id.0,
             home_region_id: npc.home_region_id.0,
@@ -95,11 +71,13 @@ impl NpcRow {
             folded_name: fold(&npc.name),
             title: npc.title.clone(),
             faction_code: npc.faction_code.clone(),
-            archetype: Word(npc.archetype),
-            lifecycle_stage: Word(npc.stage()),
+            archetype: PgEnum(npc.archetype),
+            lifecycle_stage: PgEnum(npc.stage()),
             behavior_tree_id: npc.behavior_tree_id.clone(),
-            schedule_digest: schedule.digest,
-            daily_schedule: schedule.json.clone(),
+            schedule_id: npc.daily_schedule.id().0,
+            schedule_shifted_by: npc.daily_schedule.shifted_by(),
+            schedule_source: PgEnum(npc.schedule_source),
+            next_schedule_id: npc.next_schedule.as_ref().map(|next| next.id().0),
             home_sector_id: npc.home_sector_id.0,
             home_barracks_id: npc.lodging_in(LodgingType::Barracks).map(Uuid::from),
             home_outlaw_base_id: npc.lodging_in(LodgingType::OutlawBase).map(Uuid::from),
@@ -115,7 +93,7 @@ impl NpcRow {
             mentor_id: npc.mentor_id.map(Uuid::from),
             replaced_by_id: npc.replaced_by_id.map(Uuid::from),
             ship_id: npc.ship.map(|ship| ship.id.0),
-            ship_hull_class: npc.ship.map(|ship| Word(ship.hull_class)),
+            ship_hull_class: npc.ship.map(|ship| PgEnum(ship.hull_class)),
             shift_handoff_state: npc.shift_handoff_state.as_ref().map(Json::of).transpose()?,
             shift_preempt_pending: npc.shift_preempt_pending,
             preempted_prior_shift_npc_id: npc.preempted_prior_shift_npc_id.map(Uuid::from),
@@ -123,30 +101,41 @@ impl NpcRow {
             npc_social_affinity: Json::of(&npc.npc_social_affinity)?,
             backstory: Json::of(&npc.backstory)?,
             tags: (!npc.tags.is_empty()).then(|| Json::of(&npc.tags)).transpose()?,
-            definition: npc.definition.as_ref().map(serde_json::to_string).transpose()?,
+            definition: npc.definition.as_ref().map(Json::of).transpose()?.map(|json| json.0),
             directive: npc.directive.as_ref().map(Json::of).transpose()?,
             spawned_at: npc.spawned_at.utc(),
-            destroyed_at: npc.destroyed_at.map(Time::utc),
-            respawn_eligible_at: npc.respawn_eligible_at.map(Time::utc),
-            career: Json::of(&npc.career)?,
+            destroyed_at: npc.life.died_at().map(Time::utc),
+            respawn_eligible_at: npc.life.respawns_at().map(Time::utc),
+            career: Json(serde_json::to_string(&StoredCareer::of(npc))?),
             version: npc.version,
         })
     }
-}
 
-impl From<NpcRow> for Npc {
-    fn from(row: NpcRow) -> Self {
-        let mut salvage = Salvage::default();
+    pub fn schedule_ids(&self) -> impl Iterator<Item = Uuid> + use<> {
+        [self.schedule_id].into_iter().chain(self.next_schedule_id)
+    }
+
+    fn life(&self, career: &StoredCareer) -> Life {
+        let died_at = self.destroyed_at.unwrap_or_default().into();
+        match (self.lifecycle_stage.0, self.respawn_eligible_at) {
+            (Stage::Kia, _) => Life::Kia { died_at },
+            (Stage::Retired, _) => Life::Retired,
+            (Stage::Reassigned, _) => {
+                Life::InTransit { arrives_at: career.transfer_ends_at.unwrap_or_default().into() }
+            }
+            (_, Some(returns_at)) => Life::Respawning { died_at, returns_at: returns_at.into() },
+            (Stage::Recruit | Stage::Active | Stage::Senior | Stage::Decorated, None) => Life::Present,
+        }
+    }
+
+    pub fn npc(self, schedules: &Schedules) -> Npc {
+        let (row, mut salvage) = (self, Salvage::default());
         let bed = |id: Option<Uuid>, lodging_type| id.map(|id| Bed { lodging_id: id.into(), lodging_type });
-        let built_in =
-            BUILT_IN.get(&row.schedule_digest).filter(|_| row.daily_schedule.0 == LEFT_OUT).cloned();
-        let mut career: Career = salvage.read("career", &row.career);
-        career.ending = match row.lifecycle_stage.0 {
-            Stage::Kia => Some(Ending::Kia),
-            Stage::Retired => Some(Ending::Retired),
-            _ => None,
-        };
-        Self {
+        let career: StoredCareer =
+            salvage.keep("career", serde_json::from_str(&row.career.0)).unwrap_or_default();
+        let timetable = salvage.keep("daily_schedule", schedules.get(row.schedule_id));
+        Npc {
+            life: row.life(&career),
             id: row.id.into(),
             home_region_id: row.home_region_id.into(),
             key: row.key,
@@ -155,9 +144,13 @@ impl From<NpcRow> for Npc {
             faction_code: row.faction_code,
             archetype: row.archetype.0,
             behavior_tree_id: row.behavior_tree_id,
-            daily_schedule: built_in
-                .or_else(|| salvage.schedule("daily_schedule", &row.daily_schedule))
-                .unwrap_or_else(|| defaults::schedule(row.archetype.0)),
+            daily_schedule: timetable
+                .unwrap_or_else(|| defaults::schedule(row.archetype.0))
+                .shifted(row.schedule_shifted_by % 24),
+            schedule_source: row.schedule_source.0,
+            next_schedule: row
+                .next_schedule_id
+                .and_then(|id| salvage.keep("next routine", schedules.get(id))),
             home_sector_id: SectorId(row.home_sector_id),
             lodging: bed(row.home_barracks_id, LodgingType::Barracks)
                 .or(bed(row.home_outlaw_base_id, LodgingType::OutlawBase)),
@@ -181,9 +174,7 @@ impl From<NpcRow> for Npc {
             definition: salvage.optional("definition", row.definition.map(Json).as_ref()),
             directive: salvage.optional("directive", row.directive.as_ref()),
             spawned_at: row.spawned_at.into(),
-            destroyed_at: row.destroyed_at.map(Time::from),
-            respawn_eligible_at: row.respawn_eligible_at.map(Time::from),
-            career,
+            career: career.into(),
             version: row.version,
             damage: salvage.damage,
         }

@@ -2,16 +2,18 @@ use std::sync::Arc;
 
 use diesel::pg::Pg;
 use diesel::prelude::*;
-use npc_core::*;
+use npc_core::{
+    Activity, Errand, Motion, Npc, NpcId, Presence, Profile, RegionId, SectorId, Status, Time, Whereabouts,
+};
 use uuid::Uuid;
 
 use super::{NpcRow, Timestamp};
+use crate::cache::Caches;
+use crate::format::plan;
+use crate::schedules::Schedules;
 use crate::schema::{npc_characters as npcs, npc_positions as positions};
 use crate::table::row;
-use crate::types::Word;
-
-/// The first byte of a stored plan. The rest is a [`Motion`] in postcard's format.
-const PLAN_FORMAT: u8 = 1;
+use crate::types::PgEnum;
 
 row!(PositionRow in npc_positions by "npc_id" {
     npc_id: Uuid,
@@ -19,15 +21,15 @@ row!(PositionRow in npc_positions by "npc_id" {
     last_seen_at: Timestamp,
     due_at: Option<Timestamp>,
     current_sector_id: Option<i32>,
-    current_activity: Word<Activity>,
-    status: Word<Status>,
+    current_activity: PgEnum<Activity>,
+    status: PgEnum<Status>,
     indexed: bool,
     plan: Vec<u8>,
     set_aside_reason: Option<String>,
 });
 
 /// An NPC's two rows.
-pub type Whole = (NpcRow, PositionRow);
+pub type NpcRows = (NpcRow, PositionRow);
 type Joined = diesel::dsl::InnerJoin<npcs::table, positions::table>;
 type Selection = (diesel::dsl::AsSelect<NpcRow, Pg>, diesel::dsl::AsSelect<PositionRow, Pg>);
 
@@ -38,27 +40,30 @@ pub fn everyone<'a>() -> diesel::dsl::IntoBoxed<'a, diesel::dsl::Select<Joined, 
         .into_boxed()
 }
 
-pub fn decode_plan(plan: &[u8]) -> Option<Motion> {
-    postcard::from_bytes(plan.strip_prefix(&[PLAN_FORMAT])?).ok()
+/// The schedules that these NPCs live by.
+pub fn schedules_of<'r>(
+    conn: &mut PgConnection,
+    caches: &Caches,
+    rows: impl IntoIterator<Item = &'r NpcRows>,
+) -> crate::Result<Schedules> {
+    caches.schedules.get(conn, rows.into_iter().flat_map(|(record, _)| record.schedule_ids()))
 }
 
 impl PositionRow {
-    pub fn of(region: RegionId, id: NpcId, motion: &Motion, indexed: bool) -> crate::Result<Self> {
+    pub fn of(region: RegionId, id: NpcId, motion: &Motion, indexed: bool) -> Self {
         let Whereabouts { sector, activity, status, last_seen_at } = motion.whereabouts();
-        let mut plan = Vec::with_capacity(96);
-        plan.push(PLAN_FORMAT);
-        Ok(Self {
+        Self {
             npc_id: id.0,
             region_id: region.0,
             last_seen_at: last_seen_at.utc(),
             due_at: motion.due_at().map(Time::utc),
             current_sector_id: sector.map(|sector| sector.0),
-            current_activity: Word(activity),
-            status: Word(status),
+            current_activity: PgEnum(activity),
+            status: PgEnum(status),
             indexed,
-            plan: postcard::to_extend(motion, plan).map_err(crate::Error::internal)?,
+            plan: plan::encode(motion),
             set_aside_reason: motion.set_aside.clone(),
-        })
+        }
     }
 
     fn whereabouts(&self) -> Whereabouts {
@@ -66,8 +71,8 @@ impl PositionRow {
         Whereabouts { sector, activity: self.current_activity.0, status: self.status.0, last_seen_at }
     }
 
-    pub fn profile(self, record: NpcRow) -> Profile {
-        let (npc, whereabouts) = (Npc::from(record), self.whereabouts());
+    pub fn profile(self, record: NpcRow, schedules: &Schedules) -> Profile {
+        let (npc, whereabouts) = (record.npc(schedules), self.whereabouts());
         // Until the scheduler gets to it, a reader must not take its defaults for the truth.
         let set_aside = self.set_aside_reason.or_else(|| npc.damage.clone());
         Profile { npc: Arc::new(npc), whereabouts, set_aside }
@@ -75,10 +80,10 @@ impl PositionRow {
 
     /// An NPC for the rules. If its plan is unreadable, or is not what the columns say, it is
     /// marked as damaged and stands still where the columns put it.
-    pub fn with_record(self, record: NpcRow) -> (NpcId, Motion, Option<Arc<Npc>>) {
-        let mut npc = Npc::from(record);
+    pub fn with_record(self, record: NpcRow, schedules: &Schedules) -> (NpcId, Motion, Option<Arc<Npc>>) {
+        let mut npc = record.npc(schedules);
         let (shown, due_at) = (self.whereabouts(), self.due_at.map(Time::from));
-        let plan = decode_plan(&self.plan)
+        let plan = plan::decode(&self.plan)
             .filter(|motion| motion.whereabouts() == shown && motion.due_at() == due_at);
         let motion = plan.unwrap_or_else(|| {
             npc.damage = Some("its stored position does not match its plan".to_owned());
@@ -90,7 +95,7 @@ impl PositionRow {
                 Status::OnDuty | Status::OffDuty | Status::Engaged | Status::EngagedPendingArrival => {
                     let errand = Errand::idle(
                         shown.sector.unwrap_or(npc.home_sector_id),
-                        due_at.unwrap_or(Time::LATEST),
+                        due_at.or(Some(Time::LATEST)),
                     );
                     Presence::Present(errand)
                 }

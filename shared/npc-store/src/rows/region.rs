@@ -1,4 +1,4 @@
-use npc_core::*;
+use npc_core::{RegionState, SectorId, Station};
 use uuid::Uuid;
 
 use super::Timestamp;
@@ -15,7 +15,7 @@ row!(RegionRow in regions by "id" {
     serial: i64,
     population: i32,
     alarm: Json,
-    version: i64,
+    version: Option<i64>,
     first_sector_id: i32,
     sector_count: i32,
     map_stamp: i64,
@@ -39,7 +39,7 @@ impl RegionRow {
             time: self.region_time.into(),
             serial: self.serial,
             population: self.population as u32,
-            alarm: self.alarm.parse()?,
+            alarm: self.alarm.read()?,
             version: self.version,
         })
     }

@@ -1,0 +1,258 @@
+//! NPCs that somebody wrote, by a call, a file or a content definition.
+
+use std::sync::Arc;
+
+use crate::data::{
+    Activity, Archetype, Bed, Catalog, EventKind, LodgingType, Npc, NpcId, NpcSpec, Place, Route,
+    ScheduleSource, Stage, Timetable, changed_fields,
+};
+use crate::rule::ground::{guard, place};
+use crate::rule::life::{seat, spawn, ties};
+use crate::rule::movement::routine;
+use crate::{Faults, Reason, Region, Result, defaults};
+
+/// When a legacy `patrol_route` is flown, if the schedule has no patrol: the police's hours.
+const LEGACY_PATROL: Archetype = Archetype::LawEnforcement;
+
+/// Whether a spec is laid over an NPC that has just been made, or over one that has lived.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Draft {
+    First,
+    Revision,
+}
+
+pub fn create_npc(region: &mut Region<'_>, spec: &NpcSpec, catalog: &Catalog) -> Result<NpcId> {
+    let id = introduce(region, spec, catalog, Stage::Recruit)?;
+    ties::set_affinity(region, id, &spec.npc_social_affinity)?;
+    Ok(id)
+}
+
+/// The NPC of a definition: the one that the region has, else a new one.
+pub fn spawn_from_definition(
+    region: &mut Region<'_>,
+    spec: &NpcSpec,
+    catalog: &Catalog,
+) -> Result<(NpcId, bool)> {
+    match region.find_by_key(spec.file_key())? {
+        Some(id) if region.npc(id)?.definition.is_some() => Ok((id, false)),
+        _ => Ok((create_npc(region, spec, catalog)?, true)),
+    }
+}
+
+/// Creates an NPC, but for its affinity, which may name NPCs that come later.
+pub(crate) fn introduce(
+    region: &mut Region<'_>,
+    spec: &NpcSpec,
+    catalog: &Catalog,
+    stage: Stage,
+) -> Result<NpcId> {
+    guard::make_room_for(region, 1)?;
+    let key = spec.definition_id.as_ref().or(spec.key.as_ref());
+    if let Some(key) = key
+        && region.find_by_key(key)?.is_some()
+    {
+        return Err(Reason::AlreadyExists.because(format_args!("the region has an NPC with the key {key}")));
+    }
+    let roster =
+        spec.roster_id.as_deref().and_then(|name| region.layout().find_roster(name)).map(|roster| roster.id);
+    let id = spawn::conceive(region, spec.archetype.unwrap_or(Archetype::Civilian), stage)?;
+    let definition = spec
+        .definition_id
+        .as_deref()
+        .and_then(|id| catalog.npc(id))
+        .map(|(definition, _)| definition.clone());
+    region.edit(id, |npc| {
+        (npc.key, npc.definition) = (Some(key.cloned().unwrap_or_else(|| id.to_string())), definition)
+    })?;
+    let vacancy = roster.map(|roster| seat::claim_seat(region, roster)).transpose()?;
+    if let Some(vacancy) = &vacancy {
+        seat::take_seat(region, id, vacancy, "appointed")?;
+    }
+    let base = region.npc(id)?;
+    let new = Faults::gather(|faults| {
+        if let Some(id) = spec.definition_id.as_ref().filter(|_| base.definition.is_none()) {
+            faults.add("definition_id", format_args!("there is no NPC definition {id}"));
+        }
+        compose_npc(region, faults, &base, Draft::First, spec, catalog)
+    })?;
+    store_npc(region, new)?;
+    spawn::appear(region, id)?;
+    region.announce(
+        id,
+        EventKind::NpcSpawned,
+        format_args!("appeared in {}", region.state().name.clone()),
+    )?;
+    vacancy.iter().try_for_each(|vacancy| seat::record_succession(region, vacancy, id))?;
+    Ok(id)
+}
+
+pub fn update_npc(region: &mut Region<'_>, id: NpcId, spec: &NpcSpec, catalog: &Catalog) -> Result<()> {
+    revise(region, id, spec, catalog)?;
+    ties::set_affinity(region, id, &spec.npc_social_affinity).map(drop)
+}
+
+/// Changes what is authored about an NPC, but for its affinity, and returns the changed fields.
+pub(crate) fn revise(
+    region: &mut Region<'_>,
+    id: NpcId,
+    spec: &NpcSpec,
+    catalog: &Catalog,
+) -> Result<Vec<&'static str>> {
+    let old = region.npc(id)?;
+    let new = Faults::gather(|faults| compose_npc(region, faults, &old, Draft::Revision, spec, catalog))?;
+    let mut changed = changed_fields!(old, new; name, title, faction_code, archetype, behavior_tree_id, daily_schedule,
+        home_sector_id, lodging, backstory, tags, damage);
+    changed.extend((old.follows_routine() != new.follows_routine()).then_some("follows_routine"));
+    changed.extend((old.follows_template() != new.follows_template()).then_some("follows_template"));
+    let is_repaired = region.motion(id)?.set_aside.is_some() && !changed.is_empty();
+    if !changed.is_empty() {
+        let replans = !changed_fields!(old, new; daily_schedule, home_sector_id, lodging, damage).is_empty();
+        store_npc(region, new)?;
+        region.motion_mut(id)?.set_aside = None;
+        if replans || is_repaired {
+            routine::start_afresh(region, id)?;
+        }
+    }
+    Ok(changed)
+}
+
+fn store_npc(region: &mut Region<'_>, new: Npc) -> Result<()> {
+    let old = region.npc(new.id)?;
+    if let Some(bed) = new.lodging.filter(|_| new.lodging != old.lodging)
+        && region.residents(bed.lodging_id)? >= region.layout().lodging(bed.lodging_id)?.capacity
+    {
+        return Err(Reason::LodgingFull
+            .because(format_args!("{} is full", region.layout().lodging(bed.lodging_id)?.name)));
+    }
+    region.edit(new.id, |npc| *npc = new)
+}
+
+/// `base` with the spec laid over it. What the spec leaves out gets its default.
+fn compose_npc(
+    region: &Region<'_>,
+    faults: &mut Faults,
+    base: &Npc,
+    draft: Draft,
+    spec: &NpcSpec,
+    catalog: &Catalog,
+) -> Npc {
+    spec.check(faults);
+    spec.roster_id.iter().for_each(|name| _ = place::named_roster(region, faults, "roster_id", name));
+    let roster = base.roster_id.and_then(|id| region.layout().rosters.get(&id));
+    let defined = base.definition.as_ref();
+    let archetype =
+        spec.archetype.or(roster.map(|roster| roster.default_archetype)).unwrap_or(Archetype::Civilian);
+    let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    let faction_code =
+        given(&spec.faction_code).or(roster.map(|roster| roster.faction_code.clone())).unwrap_or_default();
+    if let Some(roster) = roster {
+        faults.require(archetype == roster.default_archetype, "archetype", "must be its roster's");
+        faults.require(faction_code == roster.faction_code, "faction_code", "must be its roster's");
+    }
+    let may_fly = base.ship.is_none_or(|ship| archetype.may_fly(ship.hull_class));
+    faults.require(may_fly, "archetype", "may not fly the NPC's present ship");
+    let home = spec
+        .home_sector_id
+        .or(roster.map(|roster| roster.host_sector_id))
+        .unwrap_or_else(|| region.map().lowest_sector());
+    // The dead keep a past that the map may no longer have.
+    let mut unheard = Faults::default();
+    let places = if base.is_serving() { &mut *faults } else { &mut unheard };
+    place::check_sector(region, places, "home_sector_id", home);
+    let (daily_schedule, schedule_source) =
+        compose_schedule(region, places, base, draft, spec, archetype, catalog);
+    let next_schedule = base.next_schedule.clone().filter(|_| schedule_source == ScheduleSource::Routine);
+    Npc {
+        name: given(&spec.name).or(defined.map(|npc| npc.default_name().to_owned())).unwrap_or_default(),
+        title: spec.title.clone().or_else(|| roster?.title()),
+        faction_code,
+        archetype,
+        behavior_tree_id: spec.behavior_tree_id.clone().unwrap_or_else(|| archetype.behavior_tree_id()),
+        daily_schedule,
+        home_sector_id: home,
+        lodging: compose_bed(region, faults, base, spec, archetype),
+        backstory: spec.backstory.clone().unwrap_or_else(|| defaults::backstory(base.id, archetype)),
+        tags: defined.map_or(&spec.tags, |npc| &npc.tags).clone(),
+        schedule_source,
+        next_schedule,
+        damage: None,
+        ..base.clone()
+    }
+}
+
+fn compose_schedule(
+    region: &Region<'_>,
+    faults: &mut Faults,
+    base: &Npc,
+    draft: Draft,
+    spec: &NpcSpec,
+    archetype: Archetype,
+    catalog: &Catalog,
+) -> (Timetable, ScheduleSource) {
+    let unchanged = (base.daily_schedule.clone(), base.schedule_source);
+    let template = base
+        .post()
+        .and_then(|(roster, seat)| Some(region.layout().rosters.get(&roster)?.schedule_for(seat.number)));
+    // One that follows its routine already takes a changed one at its next boundary.
+    let takes_routine = !base.follows_routine() || base.damage.is_some();
+    let routine =
+        base.definition.as_ref().and_then(|npc| catalog.routine(&npc.routine)).filter(|_| takes_routine);
+    let (mut schedule, source) = match (&spec.daily_schedule, template, routine) {
+        (Some(own), ..) => (place::localise(region, faults, "daily_schedule", own), ScheduleSource::Own),
+        (None, Some(template), _) => (template, ScheduleSource::Template),
+        (None, None, Some(routine)) => {
+            (place::localise(region, faults, "definition_id.routine", routine), ScheduleSource::Routine)
+        }
+        _ if base.definition.is_some() || !base.is_serving() => unchanged.clone(),
+        _ => (defaults::schedule(archetype), ScheduleSource::Own),
+    };
+    if let Some(route) = &spec.patrol_route {
+        faults.at("patrol_route", |faults| place::check_route(region, faults, route));
+        schedule = with_patrol_route(faults, &schedule, spec, route);
+    }
+    match spec.daily_schedule.is_some() || spec.patrol_route.is_some() {
+        // An update that leaves the schedule alone repeats it, which does not make it the NPC's own.
+        true if draft == Draft::Revision && schedule == base.daily_schedule => unchanged,
+        true => (schedule, ScheduleSource::Own),
+        false => (schedule, source),
+    }
+}
+
+fn with_patrol_route(faults: &mut Faults, timetable: &Timetable, spec: &NpcSpec, route: &Route) -> Timetable {
+    let mut schedule = timetable.to_schedule();
+    if !schedule.all_blocks().any(|block| block.activity == Activity::Patrol) {
+        faults.require(
+            spec.daily_schedule.is_none(),
+            "patrol_route",
+            "needs a patrol block in daily_schedule",
+        );
+        schedule = defaults::schedule(LEGACY_PATROL).to_schedule();
+    }
+    for block in schedule.blocks_mut().filter(|block| block.activity == Activity::Patrol) {
+        block.place = Some(Place::PatrolRoute(Some(route.clone())));
+    }
+    Timetable::new(Arc::new(schedule))
+}
+
+fn compose_bed(
+    region: &Region<'_>,
+    faults: &mut Faults,
+    base: &Npc,
+    spec: &NpcSpec,
+    archetype: Archetype,
+) -> Option<Bed> {
+    let (field, kind, name) = match (&spec.home_barracks_id, &spec.home_outlaw_base_id) {
+        _ if !base.is_serving() => return None,
+        (Some(name), _) => ("home_barracks_id", LodgingType::Barracks, name),
+        (None, Some(name)) => ("home_outlaw_base_id", LodgingType::OutlawBase, name),
+        (None, None) => return base.lodging.filter(|_| base.seat.is_some()),
+    };
+    let bed = place::named_lodging(region, faults, field, name)?.bed();
+    faults.require(
+        bed.lodging_type == kind,
+        field,
+        format_args!("names lodging of the kind {}", bed.lodging_type),
+    );
+    faults.require(archetype.may_lodge_in(kind), field, format_args!("{archetype} cannot live in {kind}"));
+    Some(bed)
+}

@@ -1,0 +1,118 @@
+//! Creates, changes and deletes lodging.
+
+use crate::data::{
+    Action, Archetype, Difference, EventKind, Lodging, LodgingId, LodgingSpec, LodgingType, Premises, Roster,
+    Story, changed_fields,
+};
+use crate::rule::authoring::{replan, roster};
+use crate::rule::ground::place;
+use crate::rule::life::bed;
+use crate::rule::movement::routine;
+use crate::{Faults, Reason, Region, Result, Want, limits};
+
+/// Creates a lodging, or changes the one with `id`. Returns it, and the fields that changed.
+pub fn write_lodging(
+    region: &mut Region<'_>,
+    id: Option<LodgingId>,
+    spec: &LodgingSpec,
+) -> Result<(LodgingId, Option<Difference>)> {
+    let old = id.map(|id| region.layout().lodging(id).cloned()).transpose()?;
+    let station_sector =
+        spec.station_id.as_deref().and_then(|id| region.map().station(id)).map(|station| station.sector_id);
+    Faults::gather(|faults| {
+        spec.check(faults);
+        spec.station_id.iter().for_each(|id| place::check_station(region, faults, id));
+        spec.sector_id.iter().for_each(|&sector| place::check_sector(region, faults, "sector_id", sector));
+        let agree = spec.sector_id.zip(station_sector).is_none_or(|(given, actual)| given == actual);
+        faults.require(agree, "sector_id", "is not the station's sector");
+        let same_kind = old.as_ref().is_none_or(|old| old.lodging_type() == spec.kind());
+        faults.require(same_kind, "lodging_type", "cannot be changed");
+    })?;
+    if region.layout().find_lodging(&spec.name).is_some_and(|namesake| Some(namesake.id) != id) {
+        return Err(
+            Reason::AlreadyExists.because(format_args!("the region has a lodging named {}", spec.name))
+        );
+    }
+    if id.is_none() && region.layout().lodgings.len() >= limits::LODGINGS_A_REGION {
+        return Err(Reason::LimitReached.because("the region has as many lodgings as it may"));
+    }
+    let new = Lodging {
+        id: id.unwrap_or_else(|| region.next_id()),
+        region_id: region.id(),
+        name: spec.name.clone(),
+        faction_code: spec.faction_code.clone(),
+        archetype: spec.archetype.unwrap_or(Archetype::LawEnforcement),
+        sector_id: station_sector.or(spec.sector_id).unwrap_or_default(),
+        capacity: spec.capacity,
+        amenities: spec.amenities.clone(),
+        premises: match spec.kind() {
+            LodgingType::Barracks => Premises::Barracks { station_id: spec.station_id.clone() },
+            LodgingType::OutlawBase => Premises::OutlawBase {
+                is_player_discoverable: spec.is_player_discoverable,
+                discovery_requirements: spec.discovery_requirements.clone().unwrap_or_default(),
+                defenses: spec.defenses.clone().unwrap_or_default(),
+            },
+        },
+        version: old.as_ref().map_or(1, |old| old.version + 1),
+    };
+    let id = new.id;
+    let changed = old.as_ref().map(|old| changed_fields!(old, new; name, faction_code, archetype, sector_id, capacity, amenities, premises));
+    let Some(difference) = Difference::of("lodging", &new.name, changed) else { return Ok((id, None)) };
+    if old.is_some() && region.residents(id)? > new.capacity {
+        let message = format_args!(
+            "{} would have {} beds for its {} residents",
+            new.name,
+            new.capacity,
+            region.residents(id)?
+        );
+        return Err(Reason::LodgingFull.because(message));
+    }
+    let story =
+        region.story(EventKind::LodgingChanged, format!("Lodging {} was {}d", new.name, difference.action));
+    region.tell(Story { lodging_id: Some(id), sector: Some(new.sector_id), ..story });
+    let has_moved = old.is_some_and(|old| old.sector_id != new.sector_id);
+    region.put_lodging(id, Some(new));
+    if has_moved {
+        replan::replan_everyone(region)?;
+    }
+    Ok((id, Some(difference)))
+}
+
+/// With `force`, its residents move to other lodging where there is room.
+pub fn delete_lodging(region: &mut Region<'_>, id: LodgingId, force: bool) -> Result<()> {
+    let name = region.layout().lodging(id)?.name.clone();
+    let residents = region.select(Want::Residents(id))?;
+    let rosters: Vec<_> = region
+        .layout()
+        .rosters
+        .values()
+        .filter(|roster| roster.default_lodging_id == Some(id))
+        .cloned()
+        .collect();
+    if !force && residents.len() + rosters.len() > 0 {
+        let message =
+            format_args!("{name} houses {} NPCs and {} rosters; set force", residents.len(), rosters.len());
+        return Err(Reason::HasDependants.because(message));
+    }
+    for roster in rosters {
+        roster::store_roster(
+            region,
+            Roster { default_lodging_id: None, version: roster.version + 1, ..roster },
+            Action::Update,
+        );
+    }
+    region.put_lodging(id, None);
+    replan::refuse_missing_places(region)?;
+    let layout = region.layout().clone();
+    for npc in residents {
+        let roster = npc.post().and_then(|(roster, _)| layout.rosters.get(&roster));
+        let bed = roster.map(|roster| bed::find_bed(region, roster)).transpose()?.flatten();
+        region.edit(npc.id, |npc| npc.lodging = bed)?;
+        routine::resume(region, npc.id)?;
+    }
+    region.tell(Story {
+        lodging_id: Some(id),
+        ..region.story(EventKind::LodgingDeleted, format!("Lodging {name} was deleted"))
+    });
+    Ok(())
+}

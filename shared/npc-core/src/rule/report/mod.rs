@@ -1,0 +1,5 @@
+//! Reads a region, and changes nothing.
+
+pub(crate) mod explain;
+pub(crate) mod invariants;
+pub(crate) mod squad;

@@ -1,0 +1,28 @@
+use std::collections::BTreeMap;
+
+use crate::Dice;
+use crate::data::{Archetype, Profile, SectorId, Squad, Vocabulary};
+
+/// The standing below which police squads treat a player as wanted.
+const WANTED_THRESHOLD: i32 = -500;
+
+/// The squads among the NPCs of one sector. They are never stored, so they cannot disagree with positions.
+pub fn squads(sector: SectorId, present: &[Profile]) -> Vec<Squad> {
+    let mut squads = BTreeMap::new();
+    for Profile { npc, whereabouts, .. } in
+        present.iter().filter(|profile| profile.whereabouts.activity.is_patrolling())
+    {
+        let kind = npc.role().map_or_else(|| npc.archetype.as_str().to_ascii_lowercase(), str::to_owned);
+        let squad = squads.entry((&npc.faction_code, kind.clone())).or_insert_with(|| Squad {
+            patrol_id: Dice::new("squad").with_number(sector.0).with(&npc.faction_code).with(&kind).uuid(),
+            faction_code: npc.faction_code.clone(),
+            squad_kind: kind,
+            npc_character_ids: Vec::new(),
+            wanted_threshold: (npc.archetype == Archetype::LawEnforcement).then_some(WANTED_THRESHOLD),
+            deployed_at: whereabouts.last_seen_at,
+        });
+        squad.npc_character_ids.push(npc.id);
+        squad.deployed_at = squad.deployed_at.min(whereabouts.last_seen_at);
+    }
+    squads.into_values().collect()
+}

@@ -1,0 +1,120 @@
+//! A schedule, in the model's JSON shape.
+
+use std::collections::BTreeMap;
+
+use chrono_tz::Tz;
+use npc_core::{
+    Activity, Block, Object, Place, Result, Route, RouteCycle, Schedule, SectorId, WeeklyOverride,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Stored, stored};
+use crate::types::PgEnum;
+
+stored!(Schedule as StoredSchedule {
+    timezone: Tz,
+    shift_offset_hours: i32,
+    blocks: Vec<Block>,
+} optional {
+    weekly_overrides: Vec<WeeklyOverride>,
+    route_cycle: Option<RouteCycle>,
+});
+
+stored!(WeeklyOverride as StoredWeeklyOverride {
+    weekday: u32,
+    blocks: Vec<Block>,
+});
+
+stored!(RouteCycle as StoredRouteCycle {
+    cycle_days: u32,
+    days: BTreeMap<u32, Vec<Block>>,
+});
+
+stored!(Route as StoredRoute {
+    sectors: Vec<SectorId>,
+    minutes_per_sector: u32,
+});
+
+impl Stored for Tz {
+    type Form = Self;
+
+    fn to_stored(&self) -> Self {
+        *self
+    }
+
+    fn from_stored(zone: Self) -> Self {
+        zone
+    }
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct StoredBlock {
+    start_minute: u32,
+    end_minute: u32,
+    activity: PgEnum<Activity>,
+    #[serde(flatten, deserialize_with = "place_if_any")]
+    place: Option<StoredPlace>,
+}
+
+impl Stored for Block {
+    type Form = StoredBlock;
+
+    fn to_stored(&self) -> StoredBlock {
+        let Self { start_minute, end_minute, activity, ref place } = *self;
+        StoredBlock { start_minute, end_minute, activity: PgEnum(activity), place: place.to_stored() }
+    }
+
+    fn from_stored(StoredBlock { start_minute, end_minute, activity, place }: StoredBlock) -> Self {
+        Self { start_minute, end_minute, activity: activity.0, place: Stored::from_stored(place) }
+    }
+}
+
+/// By itself, a flattened `Option` would read a damaged place as no place at all.
+fn place_if_any<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<StoredPlace>, D::Error> {
+    let keys = Object::deserialize(deserializer)?;
+    (!keys.is_empty()).then(|| StoredPlace::deserialize(keys).map_err(serde::de::Error::custom)).transpose()
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "location_type", content = "location_ref", rename_all = "snake_case")]
+pub enum StoredPlace {
+    #[default]
+    Home,
+    Sector {
+        sector_id: i32,
+    },
+    Station {
+        station_id: String,
+    },
+    Lodging {
+        lodging_id: String,
+    },
+    PatrolRoute(Option<StoredRoute>),
+    Social,
+}
+
+impl Stored for Place {
+    type Form = StoredPlace;
+
+    fn to_stored(&self) -> StoredPlace {
+        match self {
+            Self::Home => StoredPlace::Home,
+            Self::Sector { sector_id } => StoredPlace::Sector { sector_id: sector_id.0 },
+            Self::Station { station_id } => StoredPlace::Station { station_id: station_id.clone() },
+            Self::Lodging { lodging_id } => StoredPlace::Lodging { lodging_id: lodging_id.clone() },
+            Self::PatrolRoute(route) => StoredPlace::PatrolRoute(route.to_stored()),
+            Self::Social => StoredPlace::Social,
+        }
+    }
+
+    fn from_stored(form: StoredPlace) -> Self {
+        match form {
+            StoredPlace::Home => Self::Home,
+            StoredPlace::Sector { sector_id } => Self::Sector { sector_id: SectorId(sector_id) },
+            StoredPlace::Station { station_id } => Self::Station { station_id },
+            StoredPlace::Lodging { lodging_id } => Self::Lodging { lodging_id },
+            StoredPlace::PatrolRoute(route) => Self::PatrolRoute(Stored::from_stored(route)),
+            StoredPlace::Social => Self::Social,
+        }
+    }
+}
