@@ -107,3 +107,8 @@ class HighlyAvailable(Base):
     def test_connections_can_spread(self) -> None:
         self.assertIn("None", [service["clusterIP"] for service in self.specs("Service")])
         self.assertIn("NPC_MAX_CONNECTION_AGE", from_pod(pod_of(self.name, "npc-registry")).env)
+
+    def test_a_roll_is_slower_than_a_client_looks_up_new_pods(self) -> None:
+        (spec,) = [s for s in self.specs("Deployment") if s["replicas"] == self.replicas[0]]
+        self.assertGreater(spec["minReadySeconds"], 30)
+        self.assertEqual(spec["strategy"]["rollingUpdate"], {"maxSurge": 1, "maxUnavailable": 0})

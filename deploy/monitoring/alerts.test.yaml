@@ -243,6 +243,16 @@ tests:
               summary: A registry's database connections are all busy
               description: Calls queue for them. Look for slow statements, then raise NPC_POOL_SIZE or add a replica.
 
+  - name: streams reach their age, and nothing else happens
+    interval: 1m
+    input_series:
+      - series: npc_grpc_calls_total{method="WatchEvents",code="Unavailable"}
+        values: 0+100x30
+      - series: npc_grpc_calls_total{method="GetNpc",code="Ok"}
+        values: 0+10x30
+    alert_rule_test:
+      - {alertname: NpcErrorRateHigh, eval_time: 25m, exp_alerts: []}
+
   - name: the file breaks
     interval: 1m
     input_series:
@@ -255,5 +265,100 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations:
-              summary: A registry cannot read its tokens file
-              description: The last good tokens stay in force, revoked ones included, and a restart would fail. The log names the line.
+              summary: A registry has a faulty tokens file
+              description: Only its good lines count, so some callers may be refused. The log names the bad ones.
+
+  - name: the file is emptied
+    interval: 1m
+    input_series:
+      - series: npc_tokens{job="npc-registry",instance="a"}
+        values: 3x9 0x40
+    alert_rule_test:
+      - {alertname: NpcNoTokens, eval_time: 10m, exp_alerts: []}
+      - alertname: NpcNoTokens
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: A registry refuses every caller
+              description: Its tokens file is empty or unreadable, or has no good line. A restart would fail.
+
+  - name: a certificate comes without its key
+    interval: 1m
+    input_series:
+      - series: npc_tls_files_broken{job="npc-registry",instance="a"}
+        values: 0x9 1x40
+    alert_rule_test:
+      - {alertname: NpcTlsFilesBroken, eval_time: 14m, exp_alerts: []}
+      - alertname: NpcTlsFilesBroken
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: A registry cannot use its TLS files
+              description: The last good ones stay in force, and a restart would fail. The log says why.
+
+  - name: a certificate of 100 minutes runs out, and is renewed late
+    interval: 1m
+    input_series:
+      - series: npc_tls_certificate_start_timestamp_seconds{job="npc-registry",instance="a"}
+        values: 0x109 6600x20
+      - series: npc_tls_certificate_expiry_timestamp_seconds{job="npc-registry",instance="a"}
+        values: 6000x109 12600x20
+    alert_rule_test:
+      - {alertname: NpcCertificateExpiring, eval_time: 95m, exp_alerts: []}
+      - {alertname: NpcCertificateExpiring, eval_time: 110m, exp_alerts: []}
+      - alertname: NpcCertificateExpiring
+        eval_time: 96m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: A registry's certificate is about to expire
+              description: Replace its files, which needs no restart. Once it has expired, the registry is not ready.
+
+  - name: a switchover passes, and later the server stays read-only
+    interval: 1m
+    input_series:
+      - series: npc_db_refusals_total{job="npc-registry",instance="a",cause="read_only"}
+        values: 0x4 5x14 65+60x20
+    alert_rule_test:
+      - {alertname: NpcDatabaseReadOnly, eval_time: 8m, exp_alerts: []}
+      - {alertname: NpcDatabaseReadOnly, eval_time: 22m, exp_alerts: []}
+      - alertname: NpcDatabaseReadOnly
+        eval_time: 23m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No database server takes writes
+              description: Promote a standby, or turn default_transaction_read_only off. A managed server may have run out of disk.
+
+  - name: the disk fills
+    interval: 1m
+    input_series:
+      - series: npc_db_refusals_total{job="npc-registry",instance="a",cause="disk_full"}
+        values: 0x9 1x20
+    alert_rule_test:
+      - {alertname: NpcDatabaseDiskFull, eval_time: 9m, exp_alerts: []}
+      - {alertname: NpcDatabaseDiskFull, eval_time: 20m, exp_alerts: []}
+      - alertname: NpcDatabaseDiskFull
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The database's disk is full
+              description: Writes fail and the world stands still. Add space, or lower NPC_EVENT_RETENTION_MIB.
+
+  - name: an old process outlives an upgrade
+    interval: 1m
+    input_series:
+      - series: npc_db_refusals_total{job="npc-registry",instance="a",cause="newer_schema"}
+        values: 0x9 60+60x20
+    alert_rule_test:
+      - {alertname: NpcReleaseOutdated, eval_time: 19m, exp_alerts: []}
+      - alertname: NpcReleaseOutdated
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: A process is older than the database's schema
+              description: It does no work. Finish the upgrade.

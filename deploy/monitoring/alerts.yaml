@@ -101,10 +101,13 @@ groups:
           summary: A registry is not ready
           description: Its /readyz says why.
 
-      # A caller's own mistakes do not count.
+      # A caller's own mistakes do not count, nor do streams that are asked to resume elsewhere.
       - alert: NpcErrorRateHigh
         expr: |
-          sum(rate(npc_grpc_calls_total{code=~"Internal|Unknown|DataLoss|Unavailable|DeadlineExceeded|ResourceExhausted"}[5m]))
+          sum(
+            rate(npc_grpc_calls_total{code=~"Internal|Unknown|DataLoss|Unavailable|DeadlineExceeded|ResourceExhausted"}[5m])
+            unless npc_grpc_calls_total{method="WatchEvents",code="Unavailable"}
+          )
           / sum(rate(npc_grpc_calls_total[5m])) > 0.02
         for: 5m
         labels: {severity: critical}
@@ -123,10 +126,67 @@ groups:
           summary: A registry's database connections are all busy
           description: Calls queue for them. Look for slow statements, then raise NPC_POOL_SIZE or add a replica.
 
+  - name: npc-credentials
+    rules:
       - alert: NpcTokensFileBroken
         expr: max by (instance) (npc_tokens_file_broken) == 1
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: A registry cannot read its tokens file
-          description: The last good tokens stay in force, revoked ones included, and a restart would fail. The log names the line.
+          summary: A registry has a faulty tokens file
+          description: Only its good lines count, so some callers may be refused. The log names the bad ones.
+
+      - alert: NpcNoTokens
+        expr: max by (instance) (npc_tokens) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A registry refuses every caller
+          description: Its tokens file is empty or unreadable, or has no good line. A restart would fail.
+
+      - alert: NpcTlsFilesBroken
+        expr: max by (instance) (npc_tls_files_broken) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A registry cannot use its TLS files
+          description: The last good ones stay in force, and a restart would fail. The log says why.
+
+      # A share of its life suits a certificate of a day as well as one of a year.
+      - alert: NpcCertificateExpiring
+        expr: |
+          max by (instance) (
+            (npc_tls_certificate_expiry_timestamp_seconds - time())
+            / (npc_tls_certificate_expiry_timestamp_seconds - npc_tls_certificate_start_timestamp_seconds)
+          ) < 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A registry's certificate is about to expire
+          description: Replace its files, which needs no restart. Once it has expired, the registry is not ready.
+
+  - name: npc-database
+    rules:
+      # Both services ask every second or two. A switchover is over before this fires.
+      - alert: NpcDatabaseReadOnly
+        expr: sum(increase(npc_db_refusals_total{cause="read_only"}[2m])) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: No database server takes writes
+          description: Promote a standby, or turn default_transaction_read_only off. A managed server may have run out of disk.
+
+      - alert: NpcDatabaseDiskFull
+        expr: sum(increase(npc_db_refusals_total{cause="disk_full"}[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The database's disk is full
+          description: Writes fail and the world stands still. Add space, or lower NPC_EVENT_RETENTION_MIB.
+
+      - alert: NpcReleaseOutdated
+        expr: sum by (instance) (increase(npc_db_refusals_total{cause="newer_schema"}[2m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A process is older than the database's schema
+          description: It does no work. Finish the upgrade.

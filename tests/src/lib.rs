@@ -8,6 +8,7 @@ mod database;
 pub mod faults;
 mod mirror;
 mod proxy;
+mod server;
 mod system;
 
 use std::time::Duration;
@@ -16,6 +17,7 @@ pub use api::{Api, RUNTIME, Watch};
 pub use database::{Database, Sql};
 pub use mirror::Mirror;
 pub use proxy::{Proxy, free_port};
+pub use server::Server;
 pub use system::{Output, System, connect, http_get, metric, npcctl, resident_mib, start_service};
 
 /// Long enough for a loaded machine. No test passes or fails by how fast something is.

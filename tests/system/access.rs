@@ -7,34 +7,39 @@ use tonic::Code;
 
 use crate::prelude::*;
 
-const TOKENS: &str = "\u{feff}# name role token\r\nmap READER reader-secret-0123456789\r\n\r\narena\tgame  game-secret-0123456789 # rotated in May\r\nops admin admin-secret-0123456789\r\n";
+pub const TOKENS: &str = "\u{feff}# name role token\r\nmap READER reader-secret-0123456789\r\n\r\narena\tgame  game-secret-0123456789 # rotated in May\r\nops admin admin-secret-0123456789\r\n";
 
-fn holding(api: &Api, token: &str) -> Api {
+pub fn holding(api: &Api, token: &str) -> Api {
     Api(npc_api::Client { authorization: Some(format!("Bearer {token}").parse().unwrap()), ..api.0.clone() })
 }
 
-fn guarded() -> (System, String) {
+pub fn guarded() -> (System, String) {
     let system = System::start();
     let file = system.file("tokens", TOKENS);
     (system, file)
 }
 
 /// Writes `NAME.pem` and `NAME.key` for a new authority's server and client, and `ca.pem`.
-fn certificates(system: &System, folder: &str) -> impl Fn(&str) -> String + use<> {
+pub fn certificates(system: &System, folder: &str) -> impl Fn(&str) -> String + use<> {
+    certificates_for(system, folder, "127.0.0.1", 4000)
+}
+
+/// The same, for this host, and good until the start of this year.
+pub fn certificates_for(
+    system: &System,
+    folder: &str,
+    host: &str,
+    year: i32,
+) -> impl Fn(&str) -> String + use<> {
+    let mut leaf = CertificateParams::new([host.to_owned()]).unwrap();
+    leaf.not_after = rcgen::date_time_ymd(year, 1, 1);
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(rcgen::DnType::CommonName, folder);
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     for name in ["server", "client"] {
         let key = KeyPair::generate().unwrap();
-        system.file(
-            &format!("{folder}/{name}.pem"),
-            CertificateParams::new(["127.0.0.1".to_owned()])
-                .unwrap()
-                .signed_by(&key, &authority)
-                .unwrap()
-                .pem(),
-        );
+        system.file(&format!("{folder}/{name}.pem"), leaf.signed_by(&key, &authority).unwrap().pem());
         system.file(&format!("{folder}/{name}.key"), key.serialize_pem());
     }
     let ca = system.file(&format!("{folder}/ca.pem"), authority.pem());
@@ -56,10 +61,7 @@ fn every_call_is_tried_with_no_token_a_wrong_one_and_each_role() {
         };
         (path(&method), rank)
     });
-    let others = [
-        ("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", 0),
-        ("/npc.v1.NpcService/HasNoRole", 3),
-    ];
+    let others = [("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", 0)];
     for (path, needs) in calls.chain(others.map(|(path, rank)| (path.to_owned(), rank))) {
         let denial = |api: &Api| {
             api.call_raw(&path, Vec::new())
@@ -91,7 +93,7 @@ fn every_call_is_tried_with_no_token_a_wrong_one_and_each_role() {
 #[test]
 fn tokens_rotate_without_a_restart_and_events_name_their_caller() {
     let (system, file) = guarded();
-    let (registry, api) = system.another_registry(&["--tokens-file", &file]);
+    let (_registry, api) = system.another_registry(&["--tokens-file", &file]);
     let (old, new) = (holding(&api, "admin-secret-0123456789"), holding(&api, "fresh-secret-0123456789"));
     old.provision(line(2, json!({})));
     assert_eq!(system.events()[0].caller, "ops");
@@ -105,20 +107,10 @@ fn tokens_rotate_without_a_restart_and_events_name_their_caller() {
         std::iter::repeat_with(|| watch.try_next()).find_map(Result::err).unwrap().code(),
         Code::Unauthenticated
     );
-
-    system.file("tokens", "ops broken-secret-0123456789\n");
-    eventually("the broken file to be noticed", || metric(&registry, "npc_tokens_file_broken") == 1.0);
-    new.ok(GetClockRequest {});
-    let mut system = system;
-    assert!(
-        system.logs().contains("line 1: expected a name, a role and a token")
-            && !system.logs().contains("secret")
-    );
-    system.expects_damage = true;
 }
 
 /// What a service says as it refuses to start.
-fn refusal(name: &str, url: &str, args: &[&str]) -> String {
+pub fn refusal(name: &str, url: &str, args: &[&str]) -> String {
     Output::of(Service::command(name, url).unwrap().args(args)).error()
 }
 
@@ -149,14 +141,6 @@ fn unsafe_or_bad_settings_are_all_refused_at_start() {
         ["--workers", "--event-retention", "--initial-clock"].iter().all(|flag| both.contains(flag)),
         "{both}"
     );
-    for url in [
-        "postgres://ops:pass%zzsecret@127.0.0.1/npc",
-        "host=127.0.0.1 password=my secret",
-        "postgres://ops:a@secret@/npc?host=/nowhere&bad=1",
-    ] {
-        let error = refusal("npc-scheduler", url, &[]);
-        assert!(error.contains("the database URL is not valid") && !error.contains("secret"), "{error}");
-    }
 }
 
 #[test]

@@ -83,7 +83,7 @@ spec:
               drop: [ALL]
           volumeMounts:
             - {name: database-ca, mountPath: /etc/npc/database-ca, readOnly: true}
-            # With a subPath, the kubelet would never update the tokens.
+            # With a subPath, the kubelet would never update these.
             - {name: tokens, mountPath: /etc/npc/tokens, readOnly: true}
             - {name: tls, mountPath: /etc/npc/tls, readOnly: true}
             - {name: spool, mountPath: /tmp}

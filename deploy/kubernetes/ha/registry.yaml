@@ -4,6 +4,9 @@ metadata:
   name: npc-registry
 spec:
   replicas: 3
+  # A gRPC client looks the headless Service up at most every 30 seconds. A faster roll would
+  # replace every pod that it knows before it hears of a new one.
+  minReadySeconds: 35
   template:
     spec:
       topologySpreadConstraints:

@@ -15,21 +15,33 @@ use tonic::{Request, Response, Status};
 
 pub type Reply<T> = std::result::Result<Response<T>, Status>;
 
+pub const OUTDATED: &str = "the database has been upgraded past this replica; retry, to reach a newer one";
+
 /// Turns a failure into a status, and logs the part that callers are not told.
 pub fn status(error: impl Into<Error>) -> Status {
     let error = error.into();
     let public = match &error {
         Error::Rule(refusal) => return to_status(refusal),
         Error::DeadlineExceeded => "the deadline passed",
-        Error::Unavailable(_) | Error::Conflict(_) => {
-            tracing::warn!(%error, "the database did not answer");
-            "the database is out of reach; retry, a write with the same request_id"
+        Error::Unavailable(_) => "the database is out of reach; retry, a write with the same request_id",
+        Error::Conflict(_) => {
+            "the call kept losing to other transactions; retry, a write with the same request_id"
         }
-        Error::Internal(_) | Error::Unreadable(_) | Error::SchemaTooNew(_) => {
-            tracing::error!(%error, "a call failed");
+        Error::ReadOnly(_) => "the database is read-only; retry, a write with the same request_id",
+        Error::DiskFull(_) => "the database's disk is full; retry, a write with the same request_id",
+        Error::Exhausted(_) => {
+            "the database is short of memory or another resource; retry, a write with the same request_id"
+        }
+        Error::SchemaTooNew(_) => OUTDATED,
+        Error::Internal(_) | Error::Unreadable(_) | Error::BadUrl(_) => {
             "the server failed, and has logged why"
         }
     };
+    match error.reason() {
+        Reason::Unavailable => tracing::warn!(%error, "the database did not serve a call"),
+        Reason::Internal => tracing::error!(%error, "a call failed"),
+        _ => {}
+    }
     to_status(&error.reason().because(public))
 }
 

@@ -2,13 +2,18 @@
 
 mod backend;
 mod gate;
+mod listener;
 mod merged;
 mod paging;
 mod readiness;
+mod reload;
 mod service;
 mod settings;
+mod tls;
 mod tokens;
 mod watch;
+
+use std::sync::Arc;
 
 use anyhow::Context;
 use npc_api::v1::combat_service_server::CombatServiceServer;
@@ -19,31 +24,35 @@ use npc_api::v1::roster_service_server::RosterServiceServer;
 use npc_api::v1::world_service_server::WorldServiceServer;
 use npc_api::{MAX_REQUEST_BYTES, reflect};
 use npc_runtime::Health;
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::server::TcpIncoming;
+use tonic::codec::CompressionEncoding;
 
 use crate::backend::Backend;
+use crate::gate::Gate;
 pub use crate::paging::Paging;
+use crate::readiness::Readiness;
 pub use crate::settings::Settings;
 
 pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Result<()> {
-    let (server, tokens) = settings.prepare()?;
+    let (tls, tokens) = settings.prepare()?;
     let store = settings.database.store(settings.pool_size);
-    let ready = Health::new(Err("waiting for the database; the log says why".to_owned()));
+    let ready = Health::new(Err("starting".to_owned()));
     let probes =
         npc_runtime::serve_probes(settings.probe_listen, store.clone(), Health::new(Ok(())), ready.clone())
             .await?;
-    let Some(migrated) = stop.run_until_cancelled(npc_runtime::migrate(&store, &settings.database)).await
+    tokens.iter().for_each(|tokens| drop(tokio::spawn(tokens.clone().follow_file())));
+    tls.iter().for_each(|tls| drop(tokio::spawn(tls.clone().follow_files())));
+    let Some(migrated) =
+        stop.run_until_cancelled(npc_runtime::migrate(&store, &settings.database, &ready)).await
     else {
         return Ok(());
     };
     migrated?;
 
     let backend = Backend::new(store, settings.pool_size, settings.max_queue);
-    let drained = CancellationToken::new();
-    let hub = watch::Hub::start(backend.clone(), &settings, drained.clone());
-    let registry = std::sync::Arc::new(service::Registry::new(backend.clone(), hub, settings.max_queue));
-    tokens.iter().for_each(|tokens| drop(tokio::spawn(tokens.clone().follow_file())));
+    let hub = watch::Hub::start(backend.clone(), &settings);
+    let registry = Arc::new(service::Registry::new(backend.clone(), hub, settings.max_queue));
     let (reporter, health) = tonic_health::server::health_reporter();
     // With the google.rpc descriptors, grpcurl can print an error's details.
     let reflection = || {
@@ -56,34 +65,43 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
             builder.register_encoded_file_descriptor_set(set)
         })
     };
+    // The generated servers have these methods, but no trait in common.
     macro_rules! service {
-        ($server:ident) => {
-            $server::from_arc(registry.clone()).max_decoding_message_size(MAX_REQUEST_BYTES)
+        ($server:expr) => {
+            $server.accept_compressed(CompressionEncoding::Gzip)
+        };
+        (ours: $server:ident) => {
+            service!($server::from_arc(registry.clone())).max_decoding_message_size(MAX_REQUEST_BYTES)
         };
     }
-    let router = server
-        .layer(gate::Gate::new(tokens, settings.default_deadline))
-        .add_service(health)
-        .add_service(reflection().build_v1()?)
-        .add_service(reflection().build_v1alpha()?)
-        .add_service(service!(NpcServiceServer))
-        .add_service(service!(RosterServiceServer))
-        .add_service(service!(CombatServiceServer))
-        .add_service(service!(WorldServiceServer))
-        .add_service(service!(ContentServiceServer))
-        .add_service(service!(EventServiceServer));
+    let gate = Gate::new(tokens, settings.default_deadline);
+    let router = settings
+        .server()
+        .layer(gate.clone())
+        .add_service(service!(health))
+        .add_service(service!(reflection().build_v1()?))
+        .add_service(service!(reflection().build_v1alpha()?))
+        .add_service(service!(ours: NpcServiceServer))
+        .add_service(service!(ours: RosterServiceServer))
+        .add_service(service!(ours: CombatServiceServer))
+        .add_service(service!(ours: WorldServiceServer))
+        .add_service(service!(ours: ContentServiceServer))
+        .add_service(service!(ours: EventServiceServer));
 
-    let incoming = TcpIncoming::bind(settings.listen)
+    let listener = TcpListener::bind(settings.listen)
+        .await
         .with_context(|| format!("cannot listen on {}", settings.listen))?;
     // Only now, or a caller that trusts the probe could be refused.
-    let readiness = readiness::Readiness { backend, ready, reporter };
-    readiness.report(Ok(())).await;
-    tokio::spawn(readiness.watch(stop.clone()));
-    tracing::info!(grpc = %incoming.local_addr()?, %probes, "serving");
+    let readiness = Readiness { backend, gate: gate.clone(), tls: tls.clone(), ready, reporter };
+    readiness.report(None).await;
+    tracing::info!(target: "start", grpc = %listener.local_addr()?, %probes, "serving");
     let drain = async {
-        stop.cancelled().await;
+        readiness.watch(stop).await;
         tokio::time::sleep(settings.drain_delay).await;
-        drained.cancel();
+        gate.stop();
     };
-    Ok(router.serve_with_incoming_shutdown(incoming.with_nodelay(Some(true)), drain).await?)
+    tokio::select! {
+        outcome = router.serve_with_incoming_shutdown(listener::connections(listener, tls), drain) => Ok(outcome?),
+        () = gate.only_stragglers_remain() => Ok(()),
+    }
 }

@@ -2,11 +2,12 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::{Parser, value_parser};
 use npc_runtime::{CommonSettings, DatabaseSettings, duration};
-use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
+use tonic::transport::Server;
 
+use crate::tls::{Tls, TlsFiles};
 use crate::tokens::Tokens;
 
 /// Serves NPCs, rosters, regions and events over gRPC. Any number may run at once.
@@ -25,7 +26,7 @@ pub struct Settings {
     #[arg(long, env = "NPC_TOKENS_FILE", value_name = "FILE")]
     pub tokens_file: Option<PathBuf>,
 
-    /// The server's certificate chain, in PEM
+    /// The server's certificate chain, in PEM. The TLS files are read again every second
     #[arg(long, env = "NPC_TLS_CERT", value_name = "FILE")]
     pub tls_cert: Option<PathBuf>,
 
@@ -79,7 +80,7 @@ const CANCELLED_AT_ONCE: usize = 1024;
 
 impl Settings {
     /// Checks the settings against each other and reads the files that they name. It reports every problem at once.
-    pub(crate) fn prepare(&self) -> anyhow::Result<(Server, Option<Tokens>)> {
+    pub(crate) fn prepare(&self) -> anyhow::Result<(Option<Tls>, Option<Tokens>)> {
         let mut problems = Vec::new();
         let is_exposed = !self.listen.ip().to_canonical().is_loopback();
         if is_exposed && self.tokens_file.is_none() {
@@ -99,31 +100,27 @@ impl Settings {
         }
         let mut note = |error: anyhow::Error| problems.push(format!("{error:#}"));
         let tokens = self.tokens_file.as_deref().and_then(|path| Tokens::load(path).map_err(&mut note).ok());
-        match self.server().map_err(note) {
-            Ok(server) if problems.is_empty() => Ok((server, tokens)),
+        match self.tls().map_err(note) {
+            Ok(tls) if problems.is_empty() => Ok((tls, tokens)),
             _ => bail!(problems.join("; ")),
         }
     }
 
-    fn server(&self) -> anyhow::Result<Server> {
-        let mut server = Server::builder()
+    pub(crate) fn server(&self) -> Server {
+        let server = Server::builder()
             .http2_keepalive_interval(Some(KEEPALIVE_EVERY))
             .http2_max_pending_accept_reset_streams(Some(CANCELLED_AT_ONCE));
-        if let Some(age) = self.max_connection_age {
-            server = server.max_connection_age(age);
+        match self.max_connection_age {
+            Some(age) => server.max_connection_age(age),
+            None => server,
         }
-        let read =
-            |path: &PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
-        match (&self.tls_cert, &self.tls_key, &self.tls_client_ca) {
-            (None, None, None) => Ok(server),
-            (Some(cert), Some(key), authority) => {
-                let mut tls = ServerTlsConfig::new()
-                    .identity(Identity::from_pem(read(cert)?, read(key)?))
-                    .timeout(KEEPALIVE_EVERY);
-                if let Some(authority) = authority {
-                    tls = tls.client_ca_root(Certificate::from_pem(read(authority)?));
-                }
-                server.tls_config(tls).context("the TLS certificate, key or client authority cannot be used")
+    }
+
+    fn tls(&self) -> anyhow::Result<Option<Tls>> {
+        match (self.tls_cert.clone(), self.tls_key.clone(), self.tls_client_ca.clone()) {
+            (None, None, None) => Ok(None),
+            (Some(chain), Some(key), client_authority) => {
+                Tls::load(TlsFiles { chain, key, client_authority }).map(Some)
             }
             _ => bail!("TLS needs both --tls-cert and --tls-key"),
         }

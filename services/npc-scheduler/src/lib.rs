@@ -23,11 +23,11 @@ const OTHER_JOBS: u32 = 3;
 
 pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Result<()> {
     let store = settings.database.store(settings.workers + OTHER_JOBS);
-    let (live, ready) =
-        (Health::new(Ok(())), Health::new(Err("waiting for the database; the log says why".to_owned())));
+    let (live, ready) = (Health::new(Ok(())), Health::new(Err("starting".to_owned())));
     let probes =
         npc_runtime::serve_probes(settings.probe_listen, store.clone(), live.clone(), ready.clone()).await?;
-    let Some(migrated) = stop.run_until_cancelled(npc_runtime::migrate(&store, &settings.database)).await
+    let Some(migrated) =
+        stop.run_until_cancelled(npc_runtime::migrate(&store, &settings.database, &ready)).await
     else {
         return Ok(());
     };
@@ -62,7 +62,7 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
     cron.add(job("housekeeping", "*/3 * * * * *", move || store.prune(&retention))?).await?;
     cron.add(job("audit", "*/20 * * * * *", move || auditor.run())?).await?;
     cron.start().await?;
-    tracing::info!(%probes, "serving");
+    tracing::info!(target: "start", %probes, "serving");
 
     stop.cancelled().await;
     cron.shutdown().await?;
@@ -88,6 +88,10 @@ fn job(
 }
 
 fn report_failure(job: &'static str, error: &npc_store::Error) {
+    // It is expected during an upgrade, and the monitor reports it once.
+    if matches!(error, npc_store::Error::SchemaTooNew(_)) {
+        return;
+    }
     metrics::counter!("npc_scheduler_failures_total", "task" => job).increment(1);
     tracing::error!(job, %error, "a job failed");
 }

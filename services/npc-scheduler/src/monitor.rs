@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use metrics::gauge;
 use npc_core::Time;
 use npc_runtime::Health;
-use npc_store::{Call, Store};
+use npc_store::{Call, Error, Store};
 use parking_lot::Mutex;
 
 use crate::Ticker;
@@ -24,6 +24,8 @@ pub struct Monitor {
     ready: Health,
     /// The oldest overdue work, and since when it has been the oldest.
     overdue: Mutex<Option<(Time, Instant)>>,
+    /// Why this scheduler cannot work on the database, though it answers.
+    unfitness: Mutex<Option<String>>,
 }
 
 impl Monitor {
@@ -34,10 +36,23 @@ impl Monitor {
         live: Health,
         ready: Health,
     ) -> Self {
-        Self { store, ticker, stall_after, live, ready, overdue: Mutex::new(None) }
+        Self {
+            store,
+            ticker,
+            stall_after,
+            live,
+            ready,
+            overdue: Mutex::new(None),
+            unfitness: Mutex::new(None),
+        }
     }
 
     pub fn measure(&self) -> npc_store::Result<()> {
+        *self.unfitness.lock() = match self.store.check_fitness() {
+            Ok(()) => None,
+            Err(error @ (Error::ReadOnly(_) | Error::SchemaTooNew(_))) => Some(error.to_string()),
+            Err(error) => return Err(error),
+        };
         let (world, due, census) = self
             .store
             .read(&Call::within(LONGEST_MEASURE), |tx| Ok((tx.world()?, tx.next_due_at()?, tx.census()?)))?;
@@ -78,14 +93,16 @@ impl Monitor {
         let is_long = |since: Instant| since.elapsed() > self.stall_after;
         let verdict = match overdue {
             _ if is_long(memory.succeeded_at) => Err(format!(
-                "no progress: no tick has succeeded for {}s",
-                memory.succeeded_at.elapsed().as_secs()
+                "no progress: no tick has succeeded for {}s; {}",
+                memory.succeeded_at.elapsed().as_secs(),
+                memory.failure.as_deref().unwrap_or("none has returned")
             )),
             Some((due, since)) if is_long(since) && is_long(memory.worked_at) => {
                 Err(format!("no progress: work due at {due} is not being applied"))
             }
             _ => Ok(()),
         };
+        let verdict = self.unfitness.lock().clone().map_or(verdict, Err);
         gauge!("npc_scheduler_stalled").set(u8::from(verdict.is_err()));
         gauge!("npc_scheduler_oldest_work_waiting_seconds")
             .set(overdue.map_or(0.0, |(_, since)| since.elapsed().as_secs_f64()));

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npc_core::RegionId;
+use npc_core::{Reason, RegionId};
 use npc_store::{Error, Progress, Result, Store};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Semaphore;
@@ -31,6 +31,8 @@ pub(crate) struct Memory {
     pub returned_at: Instant,
     pub succeeded_at: Instant,
     pub worked_at: Instant,
+    /// Why the last batch failed, if it did.
+    pub failure: Option<String>,
 }
 
 /// Starts a worker unless all are busy, which is the guard against overlapping ticks. A worker
@@ -71,6 +73,7 @@ impl Ticker {
                 returned_at: now,
                 succeeded_at: now,
                 worked_at: now,
+                failure: None,
             }),
         }
     }
@@ -81,6 +84,7 @@ impl Ticker {
         let outcome = self.batch();
         let (mut memory, now) = (self.memory(), Instant::now());
         memory.returned_at = now;
+        memory.failure = outcome.as_ref().err().map(Error::to_string);
         let progress = outcome?;
         memory.succeeded_at = now;
         if progress.chores > 0 {
@@ -126,7 +130,8 @@ impl Ticker {
                     (total.chores, total.moves) = (total.chores + chores, total.moves + moves);
                     total.set_aside.extend(set_aside);
                 }
-                Err(error @ Error::Unavailable(_)) => return Err(error),
+                // The fault is the database's, or this release's, and not the region's.
+                Err(error) if error.reason() == Reason::Unavailable => return Err(error),
                 Err(error) => {
                     tracing::error_span!("region", %region)
                         .in_scope(|| crate::report_failure("tick", &error));

@@ -24,6 +24,10 @@ pub struct Connection {
     #[arg(long, global = true, env = "NPC_CA_CERT", value_name = "FILE")]
     ca_cert: Option<PathBuf>,
 
+    /// Uses TLS, and expects this name in the registry's certificate, as through a tunnel [default: the host of --addr]
+    #[arg(long, global = true, env = "NPC_TLS_SERVER_NAME", value_name = "NAME")]
+    tls_server_name: Option<String>,
+
     /// A client certificate
     #[arg(long, global = true, env = "NPC_CLIENT_CERT", value_name = "FILE", requires = "client_key")]
     client_cert: Option<PathBuf>,
@@ -43,8 +47,10 @@ pub struct Connection {
 
 impl Connection {
     pub async fn open(&self) -> Result<Client> {
-        let uses_tls =
-            self.addr.starts_with("https://") || self.ca_cert.is_some() || self.client_cert.is_some();
+        let uses_tls = self.addr.starts_with("https://")
+            || self.ca_cert.is_some()
+            || self.client_cert.is_some()
+            || self.tls_server_name.is_some();
         let authority = self.addr.split_once("://").map_or(&*self.addr, |(_, authority)| authority);
         let url = format!("{}://{authority}", if uses_tls { "https" } else { "http" });
         let mut endpoint = Endpoint::from_shared(url)
@@ -67,7 +73,9 @@ impl Connection {
             anyhow::anyhow!(
                 "cannot reach a registry at {}: {cause}. {}",
                 self.addr,
-                if uses_tls {
+                if cause.contains("not valid for name") {
+                    "Through a tunnel, give one of the certificate's names as --tls-server-name"
+                } else if uses_tls {
                     "Is one running there, with TLS?"
                 } else {
                     "Is one running? `npcctl dev` starts one"
@@ -93,6 +101,9 @@ impl Connection {
             Some(authority) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(read(authority)?)),
             None => ClientTlsConfig::new().with_native_roots(),
         };
+        if let Some(name) = &self.tls_server_name {
+            tls = tls.domain_name(name);
+        }
         if let Some((cert, key)) = self.client_cert.as_ref().zip(self.client_key.as_ref()) {
             tls = tls.identity(Identity::from_pem(read(cert)?, read(key)?));
         }

@@ -211,6 +211,11 @@ impl Postgres {
         self.process.take().map_or(Ok(()), |mut process| process.stop(Signal::SIGQUIT).map(drop))
     }
 
+    /// Stops it in good order, after it has sent all that it has to its standbys.
+    pub fn stop(&mut self) -> Result<()> {
+        self.process.take().map_or(Ok(()), |mut process| process.stop(Signal::SIGINT).map(drop))
+    }
+
     pub fn check_running(&mut self) -> Result<()> {
         let Some(process) = &mut self.process else { bail!("it is stopped") };
         process.check_running()

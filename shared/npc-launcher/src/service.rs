@@ -4,10 +4,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use crate::{Process, wait_until};
 
 const LONGEST_START: Duration = Duration::from_secs(60);
+const SERVING: &str = "serving";
 
 /// A running `npc-registry` or `npc-scheduler`.
 pub struct Service {
@@ -50,11 +52,7 @@ impl Service {
     pub fn once_serving(mut process: Process) -> Result<Self> {
         let line = wait_until("a service to start", LONGEST_START, || {
             process.check_running()?;
-            let log = process.log();
-            Ok(log
-                .lines()
-                .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
-                .find(|line| line["message"] == "serving"))
+            Ok(last_logged(&process, SERVING))
         });
         let line = line.with_context(|| {
             format!("the service did not start: {}", process.log().lines().last().unwrap_or_default())
@@ -66,4 +64,22 @@ impl Service {
             process,
         })
     }
+
+    /// Whether [`Self::once_serving`] would return at once.
+    pub fn is_serving(process: &Process) -> bool {
+        last_logged(process, SERVING).is_some()
+    }
+
+    /// What is wrong with the database that a starting service waits for.
+    pub fn waiting_for(process: &Process) -> Option<String> {
+        Some(last_logged(process, "waiting for the database")?["problem"].as_str()?.to_owned())
+    }
+}
+
+fn last_logged(process: &Process, message: &str) -> Option<Value> {
+    let log = process.log();
+    log.lines()
+        .rev()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .find(|line| line["message"] == message)
 }

@@ -2,10 +2,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use npc_core::{ClockSetting, Time};
+use npc_core::{ClockMode, ClockSetting, Reason, Time};
 use npc_store::{Error, Genesis, PoolSettings, Store};
 
-use crate::duration;
+use crate::{Health, duration};
 
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 
@@ -13,7 +13,7 @@ const RETRY_EVERY: Duration = Duration::from_secs(1);
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Database")]
 pub struct DatabaseSettings {
-    /// A libpq URL. Add sslmode=verify-full and sslrootcert for TLS
+    /// A libpq URL, which may list a primary and its standbys. Add sslmode=verify-full and sslrootcert for TLS
     #[arg(long, env = "DATABASE_URL", value_name = "URL", hide_env_values = true)]
     pub database_url: String,
 
@@ -21,15 +21,15 @@ pub struct DatabaseSettings {
     #[arg(long, env = "NPC_IDLE_TRANSACTION_TIMEOUT", value_name = "TIME", default_value = "20s", value_parser = idle_timeout)]
     pub idle_transaction_timeout: Duration,
 
-    /// A new database's clock: real, manual, or a factor such as 60x
+    /// A new world's clock: real, manual, or a factor such as 60x
     #[arg(long, env = "NPC_INITIAL_CLOCK", value_name = "CLOCK", default_value = "real")]
     pub initial_clock: ClockSetting,
 
-    /// A new database's world time, if its clock is not real [default: now]
+    /// A new world's time, if its clock is not real [default: now]
     #[arg(long, env = "NPC_INITIAL_TIME", value_name = "TIME")]
     pub initial_time: Option<Time>,
 
-    /// A new database's world seed [default: random]
+    /// A new world's seed [default: random]
     #[arg(long, env = "NPC_WORLD_SEED", value_name = "N", allow_negative_numbers = true)]
     pub world_seed: Option<i64>,
 }
@@ -51,18 +51,37 @@ impl DatabaseSettings {
 }
 
 /// Waits for the database for as long as it takes, and brings its schema up to date.
-pub async fn migrate(store: &Arc<Store>, settings: &DatabaseSettings) -> anyhow::Result<()> {
+/// Meanwhile `ready` says what it waits for.
+pub async fn migrate(store: &Arc<Store>, settings: &DatabaseSettings, ready: &Health) -> anyhow::Result<()> {
     let genesis =
         Genesis { seed: settings.world_seed, clock: settings.initial_clock, start: settings.initial_time };
     loop {
         let store = store.clone();
-        match tokio::task::spawn_blocking(move || store.migrate(&genesis)).await? {
-            Err(Error::Unavailable(problem)) if problem.contains(npc_store::BAD_URL) => {
-                anyhow::bail!(npc_store::BAD_URL)
+        match tokio::task::spawn_blocking(move || prepare(&store, &genesis)).await? {
+            Err(error @ Error::SchemaTooNew(_)) => return Err(error.into()),
+            // A deadlock is among these: a migration can lose one to the processes that it replaces.
+            Err(problem) if problem.reason() == Reason::Unavailable => {
+                tracing::warn!(target: "start", %problem, "waiting for the database");
+                ready.set("ready", Err(problem.to_string()));
             }
-            Err(Error::Unavailable(problem)) => tracing::warn!(problem, "waiting for the database"),
             outcome => return Ok(outcome?),
         }
         tokio::time::sleep(RETRY_EVERY).await;
     }
+}
+
+fn prepare(store: &Store, genesis: &Genesis) -> Result<(), Error> {
+    store.check_search_path()?;
+    store.migrate(genesis)?;
+    let has_own_clock = genesis.clock.mode != ClockMode::Real;
+    if genesis.start.is_some() && !has_own_clock {
+        tracing::warn!("--initial-time changes nothing unless --initial-clock is manual or a factor");
+    }
+    if genesis.seed.is_some() || has_own_clock {
+        let world = store.begin_again(genesis)?;
+        if genesis.seed.is_some_and(|seed| seed != world.seed) {
+            tracing::warn!("the world has begun with another seed, so --world-seed changes nothing");
+        }
+    }
+    Ok(())
 }

@@ -44,6 +44,9 @@ pub async fn serve_probes(
         metrics::gauge!("npc_db_connections", "state" => "idle").set(idle);
         metrics::gauge!("npc_db_pool_size").set(store.pool_size());
         metrics::counter!("npc_db_statements_total").absolute(store.statement_count());
+        for (cause, count) in store.refusals() {
+            metrics::counter!("npc_db_refusals_total", "cause" => cause).absolute(count);
+        }
         recorder.render()
     });
     let routes =

@@ -10,6 +10,14 @@ pub enum Error {
     Rule(npc_core::Error),
     #[error("the database is out of reach: {0}")]
     Unavailable(String),
+    #[error("the database is read-only: {0}")]
+    ReadOnly(String),
+    #[error("the database's disk is full: {0}")]
+    DiskFull(String),
+    #[error("the database is short of memory or another resource: {0}")]
+    Exhausted(String),
+    #[error("the database URL is not valid: {0}")]
+    BadUrl(String),
     #[error("the deadline passed")]
     DeadlineExceeded,
     /// It lost a race with another transaction, and is tried again.
@@ -31,9 +39,14 @@ impl Error {
     pub fn reason(&self) -> Reason {
         match self {
             Self::Rule(error) => error.reason(),
-            Self::Unavailable(_) | Self::Conflict(_) => Reason::Unavailable,
+            Self::Unavailable(_)
+            | Self::ReadOnly(_)
+            | Self::DiskFull(_)
+            | Self::Exhausted(_)
+            | Self::Conflict(_)
+            | Self::SchemaTooNew(_) => Reason::Unavailable,
             Self::DeadlineExceeded => Reason::DeadlineExceeded,
-            Self::SchemaTooNew(_) | Self::Unreadable(_) | Self::Internal(_) => Reason::Internal,
+            Self::BadUrl(_) | Self::Unreadable(_) | Self::Internal(_) => Reason::Internal,
         }
     }
 }
@@ -62,7 +75,13 @@ impl From<serde_json::Error> for Error {
 
 impl From<DieselError> for Error {
     fn from(error: DieselError) -> Self {
-        let (kind, info) = match &error {
+        Self::from(&error)
+    }
+}
+
+impl From<&DieselError> for Error {
+    fn from(error: &DieselError) -> Self {
+        let (kind, info) = match error {
             DieselError::DatabaseError(kind, info) => (kind, info),
             // Diesel looks an enum type up on first use, and gives only this if that statement fails.
             DieselError::SerializationError(cause)
@@ -85,13 +104,16 @@ impl From<DieselError> for Error {
             }
             // A cancelled statement: its timeout is the caller's deadline.
             (_, Some("57014"), _) => Self::DeadlineExceeded,
-            (_, Some("40001" | "40P01"), _) => Self::Conflict(error.to_string()),
-            // A server that has become a standby, and libpq's own errors, which have no state.
-            (DatabaseErrorKind::ClosedConnection | DatabaseErrorKind::ReadOnlyTransaction, ..)
-            | (_, None, _) => Self::Unavailable(error.to_string()),
-            // The connection, the server's resources, a shutdown, or an idle transaction that was ended.
+            // A serialization failure, a deadlock, or a lock that did not come in time.
+            (_, Some("40001" | "40P01" | "55P03"), _) => Self::Conflict(error.to_string()),
+            (DatabaseErrorKind::ReadOnlyTransaction, ..) => Self::ReadOnly(error.to_string()),
+            (_, Some("53100"), _) => Self::DiskFull(error.to_string()),
+            (_, Some(state), _) if state.starts_with("53") => Self::Exhausted(error.to_string()),
+            // libpq's own errors have no state.
+            (DatabaseErrorKind::ClosedConnection, ..) | (_, None, _) => Self::Unavailable(error.to_string()),
+            // The connection, a shutdown, or a transaction that the server ended.
             (_, Some(state), _)
-                if ["08", "53", "57P", "25P03"].iter().any(|class| state.starts_with(class)) =>
+                if ["08", "57P", "25P03", "25P04"].iter().any(|class| state.starts_with(class)) =>
             {
                 Self::Unavailable(error.to_string())
             }

@@ -63,7 +63,7 @@ impl Store {
     /// thousands a second, while autovacuum comes once a minute. `left` is how many the last vacuum
     /// could not remove: behind an old snapshot, the next waits until they have doubled.
     pub fn vacuum_regions(&self, left: &mut i64) -> Result<()> {
-        self.glance(|tx| {
+        self.outside_a_transaction(|tx| {
             let count = |conn: &mut _| {
                 sql!("SELECT pg_stat_get_dead_tuples(r), pg_stat_get_vacuum_count(r) FROM CAST('regions' AS regclass) r")
                     .row::<(i64, i64)>(conn)

@@ -1,26 +1,24 @@
-//! Connections that notice a dead host, and that are dropped once they have failed.
+//! Connections to whichever listed server takes writes. One that has failed is dropped, and all are
+//! once their server turns read-only.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use diesel::connection::InstrumentationEvent;
 use diesel::r2d2::R2D2Connection;
-use diesel::{Connection, ConnectionError, PgConnection};
+use diesel::{Connection, PgConnection};
+use npc_core::Reason;
+use parking_lot::Mutex;
+use r2d2::PooledConnection;
 
-use crate::Error;
+use crate::sql::sql;
+use crate::url::DatabaseUrl;
+use crate::{Error, Result};
 
-/// libpq's own defaults are to wait for ever. Whatever the URL says comes later, and wins.
-const TIMEOUTS: [&str; 5] = [
-    "connect_timeout=5",
-    "tcp_user_timeout=15000",
-    "keepalives_idle=5",
-    "keepalives_interval=5",
-    "keepalives_count=2",
-];
-pub const BAD_URL: &str =
-    "the database URL is not valid; special characters in a password must be percent-encoded";
 const CHECKOUT_TIMEOUT: Duration = Duration::from_secs(2);
+/// While no server takes writes, this is how often the connections are made again to look for one.
+const SEEK_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct PoolSettings {
@@ -31,53 +29,167 @@ pub struct PoolSettings {
     pub idle_timeout: Duration,
 }
 
-pub(crate) type Pool = r2d2::Pool<Manager>;
+pub(crate) struct Pool {
+    links: r2d2::Pool<Manager>,
+    shared: Arc<Shared>,
+}
+
+/// What the pool's users share with the threads that connect.
+struct Shared {
+    url: DatabaseUrl,
+    statements: AtomicU64,
+    /// Why the last attempt to connect failed, if it did.
+    failure: Mutex<Option<Error>>,
+    /// A connection that was opened before this is not used again.
+    opened_since: Mutex<Instant>,
+}
 
 pub(crate) struct Link {
     pub conn: PgConnection,
+    /// Statements with which each transaction undoes what this role or server has set to our harm.
+    pub overrides: String,
     pub failed: bool,
+    opened_at: Instant,
+    passing_failure: Arc<Mutex<Option<Error>>>,
 }
 
-pub(crate) struct Manager {
-    url: String,
-    statements: Arc<AtomicU64>,
+impl Link {
+    /// Why a statement has failed since this was last asked, if a retry could cure that. Diesel hides
+    /// the cause when the statement was a migration's.
+    pub fn take_passing_failure(&self) -> Option<Error> {
+        self.passing_failure.lock().take()
+    }
+}
+
+impl Pool {
+    /// Connects in the background.
+    pub fn open(settings: &PoolSettings) -> Self {
+        let shared = Arc::new(Shared {
+            url: DatabaseUrl::new(&settings.url),
+            statements: AtomicU64::new(0),
+            failure: Mutex::new(None),
+            opened_since: Mutex::new(Instant::now()),
+        });
+        let links = r2d2::Pool::builder()
+            .max_size(settings.size)
+            .min_idle(Some(1))
+            // A ping would double the round trips of a read. A dead connection fails once instead, and is replaced.
+            .test_on_check_out(false)
+            .connection_timeout(CHECKOUT_TIMEOUT)
+            .error_handler(Box::new(LogErrors))
+            .build_unchecked(Manager(shared.clone()));
+        Self { links, shared }
+    }
+
+    pub fn get(&self) -> Result<PooledConnection<Manager>> {
+        loop {
+            let mut link = self.links.get().map_err(|timeout| {
+                self.shared
+                    .failure
+                    .lock()
+                    .as_ref()
+                    .map_or_else(|| Error::Unavailable(timeout.to_string()), copy)
+            })?;
+            if link.opened_at >= *self.shared.opened_since.lock() {
+                return Ok(link);
+            }
+            link.failed = true;
+        }
+    }
+
+    /// Gives up every connection, since reads from a server that is no longer the primary would be stale.
+    pub fn seek_a_writable_server(&self) {
+        let mut opened_since = self.shared.opened_since.lock();
+        if opened_since.elapsed() >= SEEK_EVERY {
+            *opened_since = Instant::now();
+        }
+    }
+
+    pub fn statement_count(&self) -> u64 {
+        self.shared.statements.load(Ordering::Relaxed)
+    }
+
+    pub fn size(&self) -> u32 {
+        self.links.max_size()
+    }
+
+    pub fn state(&self) -> r2d2::State {
+        self.links.state()
+    }
+}
+
+pub(crate) struct Manager(Arc<Shared>);
+
+impl Manager {
+    fn open_link(&self) -> Result<Link> {
+        let (url, opened_at) = (&self.0.url, Instant::now());
+        let connect_to =
+            |kind| PgConnection::establish(&url.seeking(kind)).map_err(|error| url.explain(error));
+        let mut conn = match connect_to("read-write") {
+            // A primary that has been made read-only, as managed ones are when full, can still serve reads.
+            Err(Error::ReadOnly(_)) => connect_to("primary")?,
+            outcome => outcome?,
+        };
+        let overrides = overrides(&mut conn)?;
+        let passing_failure = Arc::new(Mutex::new(None));
+        let (shared, noted) = (self.0.clone(), passing_failure.clone());
+        conn.set_instrumentation(move |event: InstrumentationEvent<'_>| match event {
+            InstrumentationEvent::StartQuery { .. } => {
+                shared.statements.fetch_add(1, Ordering::Relaxed);
+            }
+            InstrumentationEvent::FinishQuery { error: Some(error), .. } => {
+                let error = Error::from(error);
+                if error.reason() == Reason::Unavailable {
+                    *noted.lock() = Some(error);
+                }
+            }
+            _ => {}
+        });
+        Ok(Link { conn, overrides, failed: false, opened_at, passing_failure })
+    }
+}
+
+/// These two cannot be set blindly: a stricter `synchronous_commit` must stay, and
+/// `transaction_timeout` is unknown before PostgreSQL 17.
+fn overrides(conn: &mut PgConnection) -> Result<String> {
+    let (may_lose_commits, limits_transactions): (bool, bool) = sql!(
+        "SELECT current_setting('synchronous_commit') = 'off',
+             coalesce(current_setting('transaction_timeout', true), '0') <> '0'"
+    )
+    .row(conn)?;
+    let overrides = [
+        may_lose_commits.then_some("SET LOCAL synchronous_commit = on;"),
+        limits_transactions.then_some("SET LOCAL transaction_timeout = 0;"),
+    ];
+    Ok(overrides.into_iter().flatten().collect())
+}
+
+/// One failure to connect is told to all who wait for a connection.
+fn copy(failure: &Error) -> Error {
+    match failure {
+        Error::BadUrl(text) => Error::BadUrl(text.clone()),
+        Error::ReadOnly(text) => Error::ReadOnly(text.clone()),
+        Error::Unavailable(text) => Error::Unavailable(text.clone()),
+        other => Error::Unavailable(other.to_string()),
+    }
 }
 
 impl r2d2::ManageConnection for Manager {
     type Connection = Link;
     type Error = Error;
 
-    fn connect(&self) -> Result<Link, Error> {
-        let mut conn =
-            PgConnection::establish(&self.url).map_err(|error| Error::Unavailable(self.redact(error)))?;
-        let statements = self.statements.clone();
-        conn.set_instrumentation(move |event: InstrumentationEvent<'_>| {
-            if matches!(event, InstrumentationEvent::StartQuery { .. }) {
-                statements.fetch_add(1, Ordering::Relaxed);
-            }
-        });
-        Ok(Link { conn, failed: false })
+    fn connect(&self) -> Result<Link> {
+        let outcome = self.open_link();
+        *self.0.failure.lock() = outcome.as_ref().err().map(copy);
+        outcome
     }
 
-    fn is_valid(&self, link: &mut Link) -> Result<(), Error> {
+    fn is_valid(&self, link: &mut Link) -> Result<()> {
         Ok(link.conn.ping()?)
     }
 
     fn has_broken(&self, link: &mut Link) -> bool {
         link.failed || link.conn.is_broken()
-    }
-}
-
-impl Manager {
-    /// When libpq cannot parse a connection string it quotes from it, password and all. It takes
-    /// what follows a bare "@" in a password for the host.
-    fn redact(&self, error: ConnectionError) -> String {
-        let ConnectionError::BadConnection(message) = error else { return error.to_string() };
-        let reached_the_network = ["connection to server", "could not translate host name"]
-            .iter()
-            .any(|start| message.starts_with(start));
-        let has_bare_at = split(&self.url).is_some_and(|(address, _)| address.matches('@').count() > 1);
-        if reached_the_network && !has_bare_at { message.trim().to_owned() } else { BAD_URL.to_owned() }
     }
 }
 
@@ -87,48 +199,5 @@ struct LogErrors;
 impl r2d2::HandleError<Error> for LogErrors {
     fn handle_error(&self, error: Error) {
         tracing::warn!(%error, "cannot connect");
-    }
-}
-
-/// A URL before and after its "?", or nothing for a key-value string. As for libpq, the credentials
-/// run to an "@" that comes before any "/", and may hold a "?" of their own.
-fn split(url: &str) -> Option<(&str, &str)> {
-    let rest = url.strip_prefix("postgres://").or_else(|| url.strip_prefix("postgresql://"))?;
-    let host = rest
-        .split_once('@')
-        .filter(|(credentials, _)| !credentials.contains('/'))
-        .map_or(rest, |(_, host)| host);
-    let Some((_, parameters)) = host.split_once('?') else { return Some((url, "")) };
-    Some((&url[..url.len() - parameters.len() - 1], parameters))
-}
-
-pub(crate) fn open(settings: &PoolSettings, statements: Arc<AtomicU64>) -> Pool {
-    let url = match split(&settings.url) {
-        None => format!("{} {}", TIMEOUTS.join(" "), settings.url),
-        Some((address, "")) => format!("{address}?{}", TIMEOUTS.join("&")),
-        Some((address, parameters)) => format!("{address}?{}&{parameters}", TIMEOUTS.join("&")),
-    };
-    r2d2::Pool::builder()
-        .max_size(settings.size)
-        .min_idle(Some(1))
-        // A ping would double the round trips of a read. A dead connection fails once instead, and is replaced.
-        .test_on_check_out(false)
-        .connection_timeout(CHECKOUT_TIMEOUT)
-        .error_handler(Box::new(LogErrors))
-        .build_unchecked(Manager { url, statements })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn parameters_start_after_the_credentials() {
-        for (url, parts) in [
-            ("postgres://u:wh?y@db/npc", Some(("postgres://u:wh?y@db/npc", ""))),
-            ("postgresql://u:wh?y@db/npc?a=1", Some(("postgresql://u:wh?y@db/npc", "a=1"))),
-            ("postgres:///npc?user=ops@server", Some(("postgres:///npc", "user=ops@server"))),
-            ("host=db password=a://b?c", None),
-        ] {
-            assert_eq!(super::split(url), parts);
-        }
     }
 }

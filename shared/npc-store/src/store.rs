@@ -1,18 +1,19 @@
 //! Transactions.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use diesel::PgConnection;
 use diesel::connection::{AnsiTransactionManager, TransactionManager};
 
 use crate::cache::Caches;
+use crate::fitness::Refusals;
 use crate::log::Outbox;
-use crate::pool::{self, Pool, PoolSettings};
+use crate::pool::{Pool, PoolSettings};
 use crate::{Error, Result, World};
 
 const CONFLICT_RETRIES: u32 = 3;
+const LONGEST_SINGLE_READ: Duration = Duration::from_secs(30);
 
 /// Our statements all have an index to use, but a plan made while a table was small would scan it
 /// for long after it has grown. None is long enough to repay compiling or parallel workers.
@@ -54,13 +55,14 @@ impl Call {
 pub struct Store {
     pool: Pool,
     pub(crate) idle_timeout: Duration,
-    statements: Arc<AtomicU64>,
+    pub(crate) refusals: Refusals,
     caches: Caches,
 }
 
 /// One connection, for the length of one piece of work.
 pub struct Tx<'a> {
     pub(crate) conn: &'a mut PgConnection,
+    overrides: &'a str,
     pub(crate) caches: &'a Caches,
     pub(crate) outbox: Outbox,
     pub(crate) world: Option<World>,
@@ -73,6 +75,15 @@ impl Tx<'_> {
         self.discarded = true;
     }
 
+    /// Once a later release has migrated the database, our statements can fail in any way.
+    fn blame_a_newer_schema(&mut self, error: Error) -> Error {
+        if !matches!(error, Error::Internal(_) | Error::Unreadable(_)) {
+            return error;
+        }
+        self.world = None;
+        self.world().err().filter(|cause| matches!(cause, Error::SchemaTooNew(_))).unwrap_or(error)
+    }
+
     pub(crate) fn lock(&mut self, lock: Lock, key: i32) -> Result<()> {
         crate::sql::sql!("SELECT pg_advisory_xact_lock(?, ?)", lock as i32, key).run(self.conn).map(drop)
     }
@@ -81,9 +92,12 @@ impl Tx<'_> {
 impl Store {
     /// Connects when first used.
     pub fn new(settings: &PoolSettings) -> Self {
-        let statements = Arc::default();
-        let pool = pool::open(settings, Arc::clone(&statements));
-        Self { pool, idle_timeout: settings.idle_timeout, statements, caches: Caches::new() }
+        Self {
+            pool: Pool::open(settings),
+            idle_timeout: settings.idle_timeout,
+            refusals: Refusals::default(),
+            caches: Caches::new(),
+        }
     }
 
     /// Commits the work with its events, or neither. The work may be run again after a deadlock.
@@ -108,16 +122,30 @@ impl Store {
 
     /// For a single short statement, which a transaction would make three round trips.
     pub fn glance<T>(&self, mut work: impl FnMut(&mut Tx<'_>) -> Result<T>) -> Result<T> {
+        match self.outside_a_transaction(&mut work) {
+            // The role's own timeouts have ended it, and only a transaction can set those aside.
+            Err(Error::DeadlineExceeded | Error::Conflict(_)) => {
+                self.read(&Call::within(LONGEST_SINGLE_READ), work)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// For work that is safe to repeat.
+    pub(crate) fn outside_a_transaction<T>(
+        &self,
+        mut work: impl FnMut(&mut Tx<'_>) -> Result<T>,
+    ) -> Result<T> {
         self.with_connection(|tx| work(tx).map_err(|error| (error, true)))
     }
 
     /// How many statements this process has sent.
     pub fn statement_count(&self) -> u64 {
-        self.statements.load(Ordering::Relaxed)
+        self.pool.statement_count()
     }
 
     pub fn pool_size(&self) -> u32 {
-        self.pool.max_size()
+        self.pool.size()
     }
 
     /// Connections that are in use, and that are idle.
@@ -135,9 +163,9 @@ impl Store {
         self.with_connection(|tx| {
             let left =
                 call.time_left().map_err(|error| (error, false))?.as_millis().clamp(1, i32::MAX as u128);
-            let idle = self.idle_timeout.as_millis();
+            let (idle, overrides) = (self.idle_timeout.as_millis(), tx.overrides);
             let begin = format!(
-                "{begin} {PLANNER} SET LOCAL statement_timeout = {left}; \
+                "{begin} SET LOCAL statement_timeout = {left}; SET LOCAL lock_timeout = 0; {overrides} {PLANNER} \
                  SET LOCAL idle_in_transaction_session_timeout = {idle}; SET LOCAL tcp_user_timeout = {idle}"
             );
             AnsiTransactionManager::begin_transaction_sql(tx.conn, &begin)
@@ -163,11 +191,16 @@ impl Store {
         &self,
         mut work: impl FnMut(&mut Tx<'_>) -> Result<T, (Error, bool)>,
     ) -> Result<T> {
-        let mut spare = self.pool.max_size();
-        loop {
-            let mut link = self.pool.get().map_err(|error| Error::Unavailable(error.to_string()))?;
+        let mut spare = self.pool.size();
+        let error = loop {
+            let mut pooled = match self.pool.get() {
+                Ok(pooled) => pooled,
+                Err(error) => break error,
+            };
+            let link = &mut *pooled;
             let mut tx = Tx {
                 conn: &mut link.conn,
+                overrides: &link.overrides,
                 caches: &self.caches,
                 outbox: Outbox::default(),
                 world: None,
@@ -175,13 +208,22 @@ impl Store {
             };
             let (error, may_retry) = match work(&mut tx) {
                 Ok(value) => return Ok(value),
-                Err(failure) => failure,
+                Err((error, may_retry)) => (tx.blame_a_newer_schema(error), may_retry),
+            };
+            let error = match (error, link.take_passing_failure()) {
+                (Error::Internal(_), Some(cause)) => cause,
+                (error, _) => error,
             };
             link.failed = matches!(error, Error::Unavailable(_));
             if !(link.failed && may_retry && spare > 0) {
-                return Err(error);
+                break error;
             }
             spare -= 1;
+        };
+        if matches!(error, Error::ReadOnly(_)) {
+            self.pool.seek_a_writable_server();
         }
+        self.refusals.count(&error);
+        Err(error)
     }
 }

@@ -1,12 +1,13 @@
-//! Two registries and two schedulers, through a proxy, on a primary with a synchronous standby.
+//! Two registries and two schedulers, on a primary with a synchronous standby. Their URL lists
+//! both servers, each behind a proxy.
 
 use std::time::Duration;
 
 use npc_core::Dice;
-use npc_launcher::{Postgres, Service, Signal, as_database_user, postgres_tool};
+use npc_launcher::{Service, Signal};
 use tempfile::TempDir;
 
-use crate::{Api, Output, Proxy, Sql, connect, eventually, free_port, http_get, start_service};
+use crate::{Api, Proxy, Server, connect, eventually, free_port, http_get, start_service};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
@@ -14,76 +15,52 @@ pub enum Fault {
     KillRegistry,
     FreezeSchedulerHoldingLocks,
     CrashDatabase,
+    /// The primary is lost, and its address moves to the standby.
     PromoteStandby,
+    /// The two servers swap roles, and keep their addresses.
+    SwitchOver,
     StallLink,
 }
 
 impl Fault {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::KillScheduler,
         Self::KillRegistry,
         Self::FreezeSchedulerHoldingLocks,
         Self::CrashDatabase,
         Self::PromoteStandby,
+        Self::SwitchOver,
         Self::StallLink,
     ];
-}
-
-struct Server {
-    postgres: Postgres,
-    port: u16,
 }
 
 pub struct Cluster {
     registries: Vec<Service>,
     schedulers: Vec<Service>,
-    proxy: Proxy,
+    url: String,
+    to_primary: Proxy,
+    to_standby: Proxy,
     primary: Server,
     standby: Server,
     dir: TempDir,
 }
 
-impl Server {
-    /// A new server, or a standby of `primary`.
-    fn start(primary: Option<&Self>) -> Self {
-        let port = free_port();
-        let settings = [
-            "listen_addresses=127.0.0.1",
-            "synchronous_standby_names=*",
-            "wal_keep_size=256MB",
-            "wal_retrieve_retry_interval=100ms",
-            &format!("port={port}"),
-        ];
-        let mut postgres = Postgres::stopped(&settings).unwrap();
-        if let Some(primary) = primary {
-            let mut copy = as_database_user(postgres_tool("pg_basebackup").unwrap()).unwrap();
-            copy.args([
-                "--write-recovery-conf",
-                "--checkpoint=fast",
-                "--no-sync",
-                "--no-manifest",
-                "--host=127.0.0.1",
-                "--username=postgres",
-            ]);
-            Output::of(copy.arg(format!("--port={}", primary.port)).arg("--pgdata").arg(postgres.data()))
-                .ok();
-        }
-        postgres.resume().unwrap();
-        Self { postgres, port }
-    }
-
-    fn sql(&self) -> Sql {
-        Sql::connect(&self.postgres.url("postgres"))
-    }
-}
-
 impl Cluster {
     pub fn start() -> Self {
         let primary = Server::start(None);
-        let (standby, proxy, dir) =
-            (Server::start(Some(&primary)), Proxy::to(primary.port), TempDir::new().unwrap());
-        let mut cluster =
-            Self { registries: Vec::new(), schedulers: Vec::new(), proxy, primary, standby, dir };
+        let (standby, dir) = (Server::start(Some(&primary)), TempDir::new().unwrap());
+        let (to_primary, to_standby) = (Proxy::to(primary.port), Proxy::to(standby.port));
+        let url = format!("postgres://postgres@{},{}/postgres", to_primary.address, to_standby.address);
+        let mut cluster = Self {
+            registries: Vec::new(),
+            schedulers: Vec::new(),
+            url,
+            to_primary,
+            to_standby,
+            primary,
+            standby,
+            dir,
+        };
         cluster.registries =
             (0..2).map(|_| cluster.registry(&format!("127.0.0.1:{}", free_port()))).collect();
         cluster.schedulers = (0..2).map(|index| cluster.scheduler(index)).collect();
@@ -93,14 +70,14 @@ impl Cluster {
     fn registry(&self, address: &str) -> Service {
         start_service(
             "npc-registry",
-            &self.proxy.url(),
+            &self.url,
             self.dir.path(),
             &["--listen", address, "--idle-transaction-timeout", "2s"],
         )
     }
 
     fn scheduler(&self, index: usize) -> Service {
-        let url = format!("{}?application_name=scheduler{index}", self.proxy.url());
+        let url = format!("{}?application_name=scheduler{index}", self.url);
         start_service("npc-scheduler", &url, self.dir.path(), &["--idle-transaction-timeout", "2s"])
     }
 
@@ -137,14 +114,20 @@ impl Cluster {
             Fault::PromoteStandby => {
                 self.primary.postgres.crash().unwrap();
                 assert_eq!(self.standby.sql().texts("SELECT pg_promote()"), ["true"]);
-                self.proxy.point_at(self.standby.port);
+                self.to_primary.point_at(self.standby.port);
                 let next = Server::start(Some(&self.standby));
+                self.to_standby.point_at(next.port);
                 self.primary = std::mem::replace(&mut self.standby, next);
             }
+            Fault::SwitchOver => {
+                self.primary.switch_over_to(&self.standby);
+                std::mem::swap(&mut self.primary, &mut self.standby);
+                std::mem::swap(&mut self.to_primary, &mut self.to_standby);
+            }
             Fault::StallLink => {
-                self.proxy.stall(true);
+                self.to_primary.stall(true);
                 std::thread::sleep(Duration::from_millis(500 + dice.below(3000) as u64));
-                self.proxy.stall(false);
+                self.to_primary.stall(false);
             }
         }
     }

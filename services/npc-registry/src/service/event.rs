@@ -50,14 +50,13 @@ impl EventService for Registry {
     type WatchEventsStream = ReceiverStream<std::result::Result<WatchEventsResponse, Status>>;
 
     async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
-        let (pass, request) = (request.extensions().get().cloned(), request.get_ref());
+        let request = request.get_ref();
         let opening = async {
             let (regions, sectors, npcs, kinds) = read!(request; region_ids, sector_ids, npc_ids, kinds)?;
             watch::open(
                 &self.hub,
                 Start::new(&request.cursor, request.snapshot)?,
                 Filter::new(regions, sectors, npcs, kinds)?,
-                pass,
             )
             .await
         };

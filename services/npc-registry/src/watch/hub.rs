@@ -6,7 +6,6 @@ use std::time::Duration;
 use npc_core::{Event, RegionId};
 use npc_store::{Call, Chunk, Cursor, LogPage, Result};
 use tokio::sync::{Semaphore, broadcast};
-use tokio_util::sync::CancellationToken;
 
 use crate::backend::Backend;
 
@@ -60,18 +59,16 @@ pub struct Hub {
     pub snapshots: Arc<Semaphore>,
     /// An open stream would keep its connection, and so its replica, for ever.
     pub longest_stream: Option<Duration>,
-    pub stop: CancellationToken,
 }
 
 impl Hub {
-    pub fn start(backend: Backend, settings: &crate::Settings, stop: CancellationToken) -> Self {
+    pub fn start(backend: Backend, settings: &crate::Settings) -> Self {
         let hub = Self {
             backend,
             pages: broadcast::Sender::new(PAGES_KEPT),
             places: Arc::new(Semaphore::new(settings.max_watchers as usize)),
             snapshots: Arc::new(Semaphore::new(settings.pool_size.div_ceil(4) as usize)),
             longest_stream: settings.max_connection_age,
-            stop,
         };
         tokio::spawn(hub.clone().follow_log());
         hub

@@ -17,7 +17,6 @@ use super::hub::{Broadcast, Shared};
 use super::snapshot::Snapshot;
 use super::{Filter, Hub};
 use crate::backend::status;
-use crate::gate::Pass;
 use crate::paging::Sealer;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(5);
@@ -50,19 +49,13 @@ type Item = std::result::Result<WatchEventsResponse, Status>;
 struct Watcher {
     hub: Hub,
     filter: Arc<Filter>,
-    pass: Option<Pass>,
     pages: broadcast::Receiver<Broadcast>,
     out: mpsc::Sender<Item>,
     last_sent: Instant,
 }
 
 /// Returns once the stream's start is fixed, so a write that follows the call's headers is never missed.
-pub async fn open(
-    hub: &Hub,
-    start: Start,
-    filter: Filter,
-    pass: Option<Pass>,
-) -> Result<ReceiverStream<Item>> {
+pub async fn open(hub: &Hub, start: Start, filter: Filter) -> Result<ReceiverStream<Item>> {
     let place = hub
         .places
         .clone()
@@ -73,7 +66,6 @@ pub async fn open(
     let mut watcher = Watcher {
         hub: hub.clone(),
         filter: Arc::new(filter),
-        pass,
         pages: hub.pages.subscribe(),
         out: out.clone(),
         last_sent: Instant::now(),
@@ -83,11 +75,9 @@ pub async fn open(
         Start::After(cursor) => Some(hub.read(cursor, Some(Vec::new())).await.map(|_| cursor)?),
         Start::Snapshot => None,
     };
-    let stop = hub.stop.clone();
     let task = async move {
         let error = tokio::select! {
             Err(error) = watcher.run(cursor) => status(error),
-            () = stop.cancelled() => npc_api::to_status(&Reason::Unavailable.because("this replica is stopping; resume from the last cursor")),
             () = out.closed() => return,
         };
         drop((watcher, place));
@@ -185,8 +175,6 @@ impl Watcher {
     }
 
     async fn send(&mut self, cursor: Option<Cursor>, message: WatchEventsResponse) -> Result<()> {
-        // A token that is withdrawn ends its streams too.
-        self.pass.iter().try_for_each(Pass::check)?;
         self.out
             .send(Ok(WatchEventsResponse { cursor: CURSORS.seal(&cursor), ..message }))
             .await

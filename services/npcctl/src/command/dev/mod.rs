@@ -1,8 +1,11 @@
 //! The local launcher.
 
+mod services;
+
 use std::fs::{self, File};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,8 +15,8 @@ use npc_api::{Client, FromWire};
 use npc_core::{ClockMode, ClockSetting, Faults, Time};
 use npc_launcher::{Postgres, Service, Signal};
 use tokio::signal::unix::{SignalKind, signal};
-use tonic::transport::Endpoint;
 
+use self::services::{Admin, is_guarded};
 use super::clock;
 use super::request;
 use crate::output::{say, warn};
@@ -23,7 +26,6 @@ const DEMO_CLOCK: ClockSetting = ClockSetting { mode: ClockMode::Scaled, factor:
 const STOPPED_CLOCK: ClockSetting = ClockSetting { mode: ClockMode::Manual, factor: 0.0 };
 const POSTGRES_SETTINGS: [&str; 2] = ["shared_buffers=256MB", "max_wal_size=2GB"];
 const CHECK_EVERY: Duration = Duration::from_millis(250);
-const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Dev {
@@ -32,19 +34,23 @@ pub struct Dev {
     data_dir: PathBuf,
 
     /// Where the registry serves gRPC. Port 0 takes any free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:50051", value_parser = address)]
+    #[arg(long, env = "NPC_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051", value_parser = address)]
     listen: SocketAddr,
 
     /// real, manual, or a factor [default: as it was, or 60x]
     #[arg(long, value_name = "CLOCK")]
     clock: Option<ClockSetting>,
 
+    /// A new world's clock, if --clock is not given
+    #[arg(long, env = "NPC_INITIAL_CLOCK", value_name = "CLOCK")]
+    initial_clock: Option<ClockSetting>,
+
     /// A new world's time [default: now]
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, env = "NPC_INITIAL_TIME", value_name = "TIME")]
     start: Option<Time>,
 
     /// A new world's seed [default: random]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(long, env = "NPC_WORLD_SEED", value_name = "N", allow_negative_numbers = true)]
     seed: Option<i64>,
 
     /// Leaves a new world without the demo galaxy
@@ -60,6 +66,26 @@ fn address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
     text.replacen("localhost:", "127.0.0.1:", 1).parse()
 }
 
+/// Dropped in this order, so on any way out the services stop before their database.
+struct Running {
+    scheduler: Service,
+    admin: Admin,
+    registry: Service,
+    postgres: Option<Postgres>,
+}
+
+impl Running {
+    /// Returns only when a process has ended.
+    async fn failure(&mut self) -> Result<()> {
+        loop {
+            tokio::time::sleep(CHECK_EVERY).await;
+            self.registry.process.check_running().context("the registry stopped")?;
+            self.scheduler.process.check_running().context("the scheduler stopped")?;
+            self.postgres.iter_mut().try_for_each(Postgres::check_running).context("PostgreSQL stopped")?;
+        }
+    }
+}
+
 impl Dev {
     pub async fn run(self) -> Result<()> {
         let (mut terminate, mut interrupt, mut hang_up) = (
@@ -67,6 +93,9 @@ impl Dev {
             signal(SignalKind::interrupt())?,
             signal(SignalKind::hangup())?,
         );
+        let mut told_to_stop = async || {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {}, _ = hang_up.recv() => {} }
+        };
         let dir = &self.data_dir;
         fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
         let lock =
@@ -76,30 +105,59 @@ impl Dev {
             "another `npcctl dev` is using {}; give this one its own --data-dir",
             dir.display()
         );
-        let (made, stopped_clock) = (dir.join("made"), dir.join("clock"));
+        let mut running = tokio::select! {
+            running = self.start_everything() => running?,
+            () = told_to_stop() => return Ok(()),
+        };
+        tokio::select! {
+            outcome = running.failure() => outcome?,
+            () = told_to_stop() => {}
+        }
+        running.scheduler.process.stop(Signal::SIGTERM)?;
+        let client = &running.admin.client;
+        let clock = clock_of(client).await?;
+        if clock.mode == ClockMode::Scaled {
+            fs::write(self.stopped_clock(), clock.to_string())?;
+            clock::set(client, STOPPED_CLOCK).await?;
+        }
+        Ok(())
+    }
+
+    /// Holds how the clock ran before we stopped it.
+    fn stopped_clock(&self) -> PathBuf {
+        self.data_dir.join("clock")
+    }
+
+    async fn start_everything(&self) -> Result<Running> {
+        let dir = &self.data_dir;
+        let (made, stopped_clock) = (dir.join("made"), self.stopped_clock());
         let is_new = !made.exists();
+        let wanted_clock = self.clock.or(self.initial_clock.filter(|_| is_new));
         ensure!(
-            self.start.is_none() || self.clock.is_none_or(|clock| clock.mode != ClockMode::Real),
+            self.start.is_none() || wanted_clock.is_none_or(|clock| clock.mode != ClockMode::Real),
             "--start needs a clock that is not real"
         );
         if !is_new && (self.start.is_some() || self.seed.is_some()) {
             warn(format!("{} has a world already, so --start and --seed change nothing", dir.display()));
         }
 
-        // Dropped in reverse order, so on any way out the services stop before their database.
-        let mut postgres =
+        if std::env::var("NPC_LOG_FORMAT").is_ok_and(|format| !format.eq_ignore_ascii_case("json")) {
+            warn("`npcctl dev` reads the services' logs, so they are JSON whatever NPC_LOG_FORMAT says");
+        }
+
+        let postgres =
             self.database_url.is_none().then(|| Postgres::start(dir, &POSTGRES_SETTINGS)).transpose()?;
         let url = postgres
             .as_ref()
             .map(|postgres| postgres.url("postgres"))
             .or(self.database_url.clone())
             .unwrap_or_default();
-        let mut registry = self.start_registry(&url)?;
+        let registry = services::start(self.registry_command(&url)?, &dir.join("registry.log"))
+            .await
+            .context("the registry did not start")?;
         let address = registry.grpc.context("the registry did not say where it serves")?;
-        let client = Client {
-            timeout: Some(CALL_TIMEOUT),
-            ..Client::new(Endpoint::from_shared(format!("http://{address}"))?.connect_lazy())
-        };
+        let admin = Admin::of(address, &url, dir).await?;
+        let client = &admin.client;
         let has_demo = is_new && !self.empty && client.call(GetStatusRequest {}).await?.regions == 0;
         for region in crate::demo::galaxy().into_iter().filter(|_| has_demo) {
             client.call(request!(ProvisionRegionRequest { region: Some(region) })).await?;
@@ -108,52 +166,30 @@ impl Dev {
         let remembered = fs::read_to_string(&stopped_clock).ok().and_then(|text| text.parse().ok());
         // A database of somebody else's keeps its clock unless we are told otherwise.
         if let Some(clock) =
-            self.clock.or(remembered).or((is_new && (has_demo || postgres.is_some())).then_some(DEMO_CLOCK))
+            wanted_clock.or(remembered).or((is_new && (has_demo || postgres.is_some())).then_some(DEMO_CLOCK))
         {
-            clock::set(&client, clock).await?;
+            clock::set(client, clock).await?;
         }
         remembered.map(|_| fs::remove_file(&stopped_clock)).transpose()?;
-        let mut scheduler =
-            Service::start(&mut Service::command("npc-scheduler", &url)?, &dir.join("scheduler.log"))?;
-        self.greet(&client, address, [registry.probes, scheduler.probes]).await?;
-
-        let outcome = loop {
-            tokio::select! {
-                _ = terminate.recv() => break Ok(()),
-                _ = interrupt.recv() => break Ok(()),
-                _ = hang_up.recv() => break Ok(()),
-                () = tokio::time::sleep(CHECK_EVERY) => {}
-            }
-            let running = registry.process.check_running().context("the registry stopped");
-            let running =
-                running.and_then(|()| scheduler.process.check_running().context("the scheduler stopped"));
-            if let Err(error) = running.and_then(|()| {
-                postgres.iter_mut().try_for_each(Postgres::check_running).context("PostgreSQL stopped")
-            }) {
-                break Err(error);
-            }
-        };
-        scheduler.process.stop(Signal::SIGTERM)?;
-        outcome?;
-        let clock = clock_of(&client).await?;
-        if clock.mode == ClockMode::Scaled {
-            fs::write(&stopped_clock, clock.to_string())?;
-            clock::set(&client, STOPPED_CLOCK).await?;
-        }
-        Ok(())
+        let mut command = services::command("npc-scheduler", &url)?;
+        // The registry has the probe address of the environment, and has made the world.
+        command.env("NPC_PROBE_LISTEN", "127.0.0.1:0");
+        let scheduler = services::start(command, &dir.join("scheduler.log"))
+            .await
+            .context("the scheduler did not start")?;
+        self.greet(client, address, [registry.probes, scheduler.probes]).await?;
+        Ok(Running { scheduler, admin, registry, postgres })
     }
 
     /// A new world's clock stands still until the demo is in it, so that one seed and start give one world.
-    fn start_registry(&self, url: &str) -> Result<Service> {
-        let mut command = Service::command("npc-registry", url)?;
+    fn registry_command(&self, url: &str) -> Result<Command> {
+        let mut command = services::command("npc-registry", url)?;
         command
             .arg(format!("--listen={}", self.listen))
-            .args(["--initial-clock=manual", "--shutdown-grace=3s"]);
-        command
+            .arg("--initial-clock=manual")
             .args(self.start.map(|time| format!("--initial-time={time}")))
             .args(self.seed.map(|seed| format!("--world-seed={seed}")));
-        Service::start(&mut command, &self.data_dir.join("registry.log"))
-            .context("the registry did not start")
+        Ok(command)
     }
 
     async fn greet(&self, client: &Client, address: SocketAddr, probes: [SocketAddr; 2]) -> Result<()> {
@@ -174,9 +210,15 @@ impl Dev {
         );
         let listing = format!("  grpcurl -plaintext {address} list");
         let hints = ["list npcs", "watch", "status"].map(|command| format!("  {npcctl} {command}"));
+        let first_hints = if is_guarded() {
+            vec!["  (each with the token and certificates that your settings ask for)".to_owned()]
+        } else {
+            vec![grpcurl, listing]
+        };
         // Whoever waited for the first line may have stopped reading, which is no reason to stop serving.
-        let _ = ["".to_owned(), "Try, in another terminal:".to_owned(), grpcurl, listing]
+        let _ = ["".to_owned(), "Try, in another terminal:".to_owned()]
             .into_iter()
+            .chain(first_hints)
             .chain(hints)
             .chain([
                 "".to_owned(),
