@@ -103,6 +103,8 @@ def started(*workloads: Workload) -> Iterator[list[subprocess.Popen[bytes]]]:
     with ExitStack() as stack:
         processes = []
         for workload in workloads:
+            for file in (file for folder in workload.mounts.values() for file in folder.glob("url")):
+                file.write_text(workload.localised(file.read_text()))
             program, *arguments = map(workload.localised, workload.command)
             env = {name: workload.localised(value) for name, value in workload.env.items()}
             processes.append(stack.enter_context(background(BIN / program, *arguments, env=env)))

@@ -67,6 +67,7 @@ impl Database {
     pub fn store(url: &str) -> Arc<Store> {
         Arc::new(Store::new(&PoolSettings {
             url: url.to_owned(),
+            credentials_file: None,
             size: 2,
             idle_timeout: Duration::from_secs(60),
         }))

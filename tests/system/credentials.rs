@@ -1,8 +1,9 @@
-//! Revoking tokens and renewing certificates, while the registry runs.
+//! Revoking tokens and renewing certificates and passwords, while the registry runs.
 
 use std::net::SocketAddr;
 
 use npc_core::Reason::Unauthenticated;
+use npc_launcher::Postgres;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
 use crate::access::{certificates, certificates_for, guarded, holding};
@@ -155,4 +156,42 @@ fn npcctl_reaches_a_registry_through_a_tunnel_by_the_name_in_its_certificate() {
     assert!(npcctl(&status).error().contains("--tls-server-name"));
     npcctl(&[&status[..], &["--tls-server-name", name]].concat()).ok();
     npcctl(&[&status[..], &["--tls-server-name", "another.npc.svc"]].concat()).error();
+}
+
+#[test]
+fn the_databases_password_changes_without_a_restart_but_its_address_does_not() {
+    let server = Postgres::temporary(&["fsync=off"]).unwrap();
+    std::fs::write(server.data().join("pg_hba.conf"), "local all npc scram-sha-256\nlocal all all trust\n")
+        .unwrap();
+    let mut sql = Sql::connect(&server.url("postgres"));
+    sql.run("CREATE ROLE npc LOGIN PASSWORD 'first'; SELECT pg_reload_conf()");
+    sql.run("CREATE DATABASE npc OWNER npc");
+    let url = |password: &str, database: &str| {
+        server.url(database).replace("&user=postgres", "").replace("://", &format!("://npc:{password}@"))
+    };
+    let dir = tempfile::tempdir().unwrap();
+    let file = dir.path().join("url").display().to_string();
+    std::fs::write(&file, url("first", "npc")).unwrap();
+    let registry = start_service(
+        "npc-registry",
+        &url("first", "npc"),
+        dir.path(),
+        &["--database-credentials-file", &file],
+    );
+    let api = connect(registry.grpc.unwrap());
+    api.provision(line(2, json!({})));
+
+    sql.run("ALTER ROLE npc PASSWORD 'second'");
+    sql.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'npc'");
+    eventually("the old password to fail", || {
+        http_get(registry.probes, "/readyz").1.contains("password authentication failed")
+    });
+    std::fs::write(&file, url("second", "postgres")).unwrap();
+    eventually("another database to be refused", || registry.process.log().contains("which takes a restart"));
+    assert_eq!(api.refused(GetStatusRequest {}), Reason::Unavailable);
+
+    std::fs::write(&file, url("second", "npc") + "\n").unwrap();
+    eventually("the new password to work", || {
+        api.call(GetStatusRequest {}).is_ok_and(|status| status.regions == 1)
+    });
 }

@@ -38,6 +38,9 @@ spec:
                 secretKeyRef:
                   name: npc-database
                   key: url
+            # The same Secret as a file, which the kubelet updates when the password changes.
+            - name: NPC_DATABASE_CREDENTIALS_FILE
+              value: /etc/npc/database/url
             - name: NPC_SHUTDOWN_GRACE
               value: 25s
             - name: NPC_PROBE_LISTEN
@@ -71,7 +74,10 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
+            - {name: database, mountPath: /etc/npc/database, readOnly: true}
             - {name: database-ca, mountPath: /etc/npc/database-ca, readOnly: true}
       volumes:
+        - name: database
+          secret: {secretName: npc-database, defaultMode: 0440}
         - name: database-ca
           secret: {secretName: npc-database-ca, optional: true}

@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +17,10 @@ pub struct DatabaseSettings {
     /// A libpq URL, which may list a primary and its standbys. Add sslmode=verify-full and sslrootcert for TLS
     #[arg(long, env = "DATABASE_URL", value_name = "URL", hide_env_values = true)]
     pub database_url: String,
+
+    /// A file with the same URL, whose user and password are read for each new connection
+    #[arg(long, env = "NPC_DATABASE_CREDENTIALS_FILE", value_name = "FILE")]
+    pub database_credentials_file: Option<PathBuf>,
 
     /// How long a silent transaction may hold its locks before the database ends it
     #[arg(long, env = "NPC_IDLE_TRANSACTION_TIMEOUT", value_name = "TIME", default_value = "20s", value_parser = idle_timeout)]
@@ -44,6 +49,7 @@ impl DatabaseSettings {
     pub fn store(&self, size: u32) -> Arc<Store> {
         Arc::new(Store::new(&PoolSettings {
             url: self.database_url.clone(),
+            credentials_file: self.database_credentials_file.clone(),
             size,
             idle_timeout: self.idle_transaction_timeout,
         }))

@@ -1,6 +1,7 @@
 //! Connections to whichever listed server takes writes. One that has failed is dropped, and all are
 //! once their server turns read-only.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -24,6 +25,8 @@ const SEEK_EVERY: Duration = Duration::from_secs(1);
 pub struct PoolSettings {
     /// A libpq URL or key-value string.
     pub url: String,
+    /// Holds the same URL with the current user and password, and is read for each new connection.
+    pub credentials_file: Option<PathBuf>,
     pub size: u32,
     /// The database ends a transaction that has been silent this long, which frees a frozen process's locks.
     pub idle_timeout: Duration,
@@ -37,6 +40,7 @@ pub(crate) struct Pool {
 /// What the pool's users share with the threads that connect.
 struct Shared {
     url: DatabaseUrl,
+    credentials_file: Option<PathBuf>,
     statements: AtomicU64,
     /// Why the last attempt to connect failed, if it did.
     failure: Mutex<Option<Error>>,
@@ -66,6 +70,7 @@ impl Pool {
     pub fn open(settings: &PoolSettings) -> Self {
         let shared = Arc::new(Shared {
             url: DatabaseUrl::new(&settings.url),
+            credentials_file: settings.credentials_file.clone(),
             statements: AtomicU64::new(0),
             failure: Mutex::new(None),
             opened_since: Mutex::new(Instant::now()),
@@ -122,7 +127,10 @@ pub(crate) struct Manager(Arc<Shared>);
 
 impl Manager {
     fn open_link(&self) -> Result<Link> {
-        let (url, opened_at) = (&self.0.url, Instant::now());
+        let opened_at = Instant::now();
+        let renewed =
+            self.0.credentials_file.as_deref().map(|file| self.0.url.renewed_from(file)).transpose()?;
+        let url = renewed.as_ref().unwrap_or(&self.0.url);
         let connect_to =
             |kind| PgConnection::establish(&url.seeking(kind)).map_err(|error| url.explain(error));
         let mut conn = match connect_to("read-write") {

@@ -1,8 +1,10 @@
 //! The connection string: the defaults that we add to it, and errors about it that never quote a password.
 
+use std::path::Path;
+
 use diesel::ConnectionError;
 
-use crate::Error;
+use crate::{Error, Result};
 
 /// libpq's own defaults are to wait for ever.
 const TIMEOUTS: [&str; 5] = [
@@ -15,12 +17,26 @@ const TIMEOUTS: [&str; 5] = [
 const ENCODE_THE_PASSWORD: &str = "special characters in a password must be percent-encoded";
 
 /// A libpq URL or key-value string. It has no `Debug`, because it may hold a password.
+#[derive(Clone)]
 pub(crate) struct DatabaseUrl(String);
 
 impl DatabaseUrl {
     /// A secret that was made from a file often ends in a newline.
     pub fn new(text: &str) -> Self {
         Self(text.trim().to_owned())
+    }
+
+    /// The URL in this file, if only its user and password differ from ours. To follow any other
+    /// change would put one process on two databases.
+    pub fn renewed_from(&self, file: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(file)
+            .map_err(|error| Error::Unavailable(format!("cannot read {}: {error}", file.display())))?;
+        let new = Self::new(&text);
+        if new.after_credentials().unwrap_or(&new.0) == self.after_credentials().unwrap_or(&self.0) {
+            return Ok(new);
+        }
+        tracing::warn!(file = %file.display(), "more than the user and password has changed, which takes a restart");
+        Ok(self.clone())
     }
 
     /// What to give libpq, so that it takes the first listed server of this kind.
