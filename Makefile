@@ -6,7 +6,7 @@ CARGO_FLAGS = --workspace --locked $(FEATURES)
 MINUTES ?= 10
 
 .DEFAULT_GOAL := help
-.PHONY: help build release run test test-worlds test-python test-clients test-deploy lint simulate soak bench bench-quick docs dist database
+.PHONY: help build release run test test-worlds test-python test-clients test-deploy test-upgrade lint simulate soak bench bench-quick docs dist database
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -44,6 +44,10 @@ test-clients: build ## Generate the API for Go, Java and C#, and run an example 
 
 test-deploy: build ## Check the manifests, Compose file and alerts, with a real kube-apiserver
 	deploy/check $(TARGET)/debug
+
+test-upgrade: $(if $(NPCS),release,build) ## Upgrade from the last release under load, or time the migration of NPCS; RELEASED names its binaries' folder
+	@scripts/need postgres
+	released=$(or $(RELEASED),$$(scripts/build-release)) && $(TARGET)/$(if $(NPCS),release,debug)/npc-upgrade "$$released" $(if $(NPCS),--npcs $(NPCS))
 
 lint: ## Run rustfmt, clippy, buf, shellcheck and cargo-deny
 	@scripts/need cc buf shellcheck cargo-deny

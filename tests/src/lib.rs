@@ -9,6 +9,7 @@ pub mod faults;
 mod mirror;
 mod proxy;
 mod server;
+pub mod settlements;
 mod system;
 
 use std::time::Duration;

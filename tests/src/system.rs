@@ -37,6 +37,7 @@ impl std::ops::Deref for System {
     }
 }
 
+/// `name` is that of one of our binaries, or the absolute path of another build of it.
 pub fn start_service(name: &str, url: &str, dir: &Path, args: &[&str]) -> Service {
     let mut command = Service::command(name, url).expect("`make test` builds the binaries first");
     command
@@ -44,7 +45,11 @@ pub fn start_service(name: &str, url: &str, dir: &Path, args: &[&str]) -> Servic
         .env("NPC_INITIAL_TIME", START)
         .env("NPC_WORLD_SEED", SEED.to_string())
         .args(args);
-    Service::start(&mut command, &dir.join(format!("{name}-{}.log", uuid::Uuid::new_v4()))).unwrap()
+    Service::start(
+        &mut command,
+        &dir.join(format!("{}-{}.log", name.replace('/', "_"), uuid::Uuid::new_v4())),
+    )
+    .unwrap()
 }
 
 pub fn connect(address: SocketAddr) -> Api {

@@ -24,16 +24,20 @@ pub struct Ledger {
 
 /// Repeats a call until it is answered, and says how often it had to.
 pub fn insist<C: Call>(replicas: &[Api], request: C) -> (C::Response, usize) {
+    insist_despite(replicas, &[], request)
+}
+
+fn insist_despite<C: Call>(replicas: &[Api], also_retried: &[Reason], request: C) -> (C::Response, usize) {
     let (started, first) = (Instant::now(), uuid::Uuid::new_v4().as_bytes()[0].into());
     for (retries, api) in replicas.iter().cycle().skip(first).enumerate() {
         let hurried = Api(npc_api::Client { timeout: Some(Duration::from_secs(1)), ..api.0.clone() });
         match hurried.call(request.clone()) {
             Ok(answer) => return (answer, retries),
             Err(status) => {
-                let may_pass = matches!(
-                    npc_api::reason_of(&status),
-                    None | Some(Reason::Unavailable | Reason::DeadlineExceeded | Reason::Overloaded)
-                );
+                let may_pass = npc_api::reason_of(&status).is_none_or(|reason| {
+                    matches!(reason, Reason::Unavailable | Reason::DeadlineExceeded | Reason::Overloaded)
+                        || also_retried.contains(&reason)
+                });
                 assert!(may_pass && started.elapsed() < PATIENCE, "{} failed: {status:?}", C::NAME);
                 std::thread::sleep(PAUSE);
             }
@@ -42,11 +46,18 @@ pub fn insist<C: Call>(replicas: &[Api], request: C) -> (C::Response, usize) {
     unreachable!("there is a replica")
 }
 
-pub fn write(replicas: &[Api], region: &Region, stop: &AtomicBool, acknowledged: &AtomicUsize) -> Ledger {
+/// Writes until it is stopped. `also_retried` has reasons to retry on, beyond those of the manual.
+pub fn write(
+    replicas: &[Api],
+    also_retried: &[Reason],
+    region: &Region,
+    stop: &AtomicBool,
+    acknowledged: &AtomicUsize,
+) -> Ledger {
     let mut ledger = Ledger::default();
     macro_rules! send {
         ($name:ident { $($fields:tt)* }) => {{
-            let (answer, retries) = insist(replicas, msg!($name { request_id: new_id(), $($fields)* }));
+            let (answer, retries) = insist_despite(replicas, also_retried, msg!($name { request_id: new_id(), $($fields)* }));
             ledger.retries += retries;
             acknowledged.fetch_add(1, Ordering::Relaxed);
             answer

@@ -2,7 +2,7 @@
 //! call to hold the outcome to. Nothing is restarted but what a fault has killed, as Kubernetes would.
 
 mod cluster;
-mod load;
+pub mod load;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -26,7 +26,7 @@ pub struct Report {
 }
 
 /// Lets the threads end when the campaign does, also by a panic.
-struct StopOnDrop<'a>(&'a AtomicBool);
+pub struct StopOnDrop<'a>(pub &'a AtomicBool);
 
 impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {
@@ -60,7 +60,7 @@ pub fn run(count: usize, seed: u64) -> Report {
         let watcher = scope.spawn(|| load::watch(&replicas, &stop_watching));
         let writers: Vec<_> = (0..WRITERS)
             .map(|index| (&replicas, &regions[index], &stop_writing, &acknowledged))
-            .map(|(a, b, c, d)| scope.spawn(move || load::write(a, b, c, d)))
+            .map(|(a, b, c, d)| scope.spawn(move || load::write(a, &[], b, c, d)))
             .collect();
         for fault in Fault::ALL.into_iter().cycle().take(count) {
             let is_moving = || {

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use npc_launcher::Postgres;
+use npc_tests::settlements::small_region;
 use npc_tests::{System, npcctl};
 use npcctl::spelling::{self, Style};
 use serde_json::{Value, json};
 
 use crate::report::{Bound, Report, percentile, timed};
-use crate::world::{new_database, small_region};
+use crate::world::new_database;
 
 pub fn compare(report: &mut Report, database_rate: Option<f64>, is_quick: bool) {
     let dir = tempfile::tempdir().unwrap();

@@ -1,16 +1,14 @@
 use std::time::Duration;
 
-use npc_api::v1::{NpcArchetype::*, *};
+use npc_api::v1::*;
 use npc_launcher::Postgres;
-use npc_tests::build::POLICE;
+use npc_tests::settlements::{NPCS_A_REGION, settlement, small_region};
 use npc_tests::{Sql, System, at_once};
-use npcctl::demo::{region, roster};
+use npcctl::demo::region;
 
 use crate::report::timed;
 
 const PROVISIONERS: usize = 4;
-const NPCS_A_REGION: usize = 100;
-const SECTORS_A_REGION: i32 = 100;
 
 /// A database of its own, a registry, and NPCs.
 pub struct World {
@@ -30,27 +28,6 @@ impl std::ops::Deref for World {
 pub fn new_database(postgres: &Postgres, name: &str) -> String {
     Sql::connect(&postgres.url("postgres")).run(&format!("CREATE DATABASE {name}"));
     postgres.url(name)
-}
-
-/// A hundred NPCs around one host, in about the mix of a real region.
-fn settlement(host: i32) -> [Roster; 7] {
-    [
-        roster(POLICE, "marshal", LawEnforcement, 24, host),
-        roster(POLICE, "marshal_captain", LawEnforcement, 3, host),
-        roster(POLICE, "navy_patrol", FactionPatrol, 12, host + 8),
-        roster("pirates", "pirate_enforcer", HostileRaider, 36, host + 24),
-        roster("pirates", "pirate_captain", HostileRaider, 9, host + 24),
-        roster("free_traders", "merchant_captain", Trader, 8, host + 16),
-        roster("colonists", "colonist", Civilian, 8, host + 16),
-    ]
-}
-
-pub fn small_region(index: usize) -> RegionSpec {
-    let first = index as i32 * SECTORS_A_REGION + 1;
-    RegionSpec {
-        rosters: settlement(first).into(),
-        ..region(&format!("region{index}"), first, SECTORS_A_REGION)
-    }
 }
 
 impl World {
