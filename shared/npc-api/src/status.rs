@@ -13,23 +13,39 @@ const VIOLATION_BYTES: usize = 3_600;
 const PROBLEM_BYTES: usize = 240;
 
 fn code(reason: Reason) -> Code {
-    use Reason::*;
     match reason {
-        InvalidInput | RequestIdReused => Code::InvalidArgument,
-        NotFound => Code::NotFound,
-        AlreadyExists => Code::AlreadyExists,
-        EtagMismatch => Code::Aborted,
-        HasDependants | InUse | NpcDead | NpcRetired | NpcInTransit | NpcEngaged | NpcHasNoSector
-        | NpcNotStranded | NpcSetAside | NpcNotInEngagement | EngagementNotActive | PromotionPending
-        | RosterMismatch | RosterDamaged | NoPath | LodgingFull | ShipTaken | ShipMismatch | LimitReached
-        | ClockIsReal | ClockAhead => Code::FailedPrecondition,
-        CursorExpired => Code::OutOfRange,
-        Unauthenticated => Code::Unauthenticated,
-        PermissionDenied => Code::PermissionDenied,
-        Overloaded => Code::ResourceExhausted,
-        DeadlineExceeded => Code::DeadlineExceeded,
-        Unavailable => Code::Unavailable,
-        Internal => Code::Internal,
+        Reason::InvalidInput | Reason::RequestIdReused => Code::InvalidArgument,
+        Reason::NotFound => Code::NotFound,
+        Reason::AlreadyExists => Code::AlreadyExists,
+        Reason::EtagMismatch => Code::Aborted,
+        Reason::HasDependants
+        | Reason::InUse
+        | Reason::NpcDead
+        | Reason::NpcRetired
+        | Reason::NpcInTransit
+        | Reason::NpcEngaged
+        | Reason::NpcHasNoSector
+        | Reason::NpcNotStranded
+        | Reason::NpcSetAside
+        | Reason::NpcNotInEngagement
+        | Reason::EngagementNotActive
+        | Reason::PromotionPending
+        | Reason::RosterMismatch
+        | Reason::RosterDamaged
+        | Reason::NoPath
+        | Reason::LodgingFull
+        | Reason::ShipTaken
+        | Reason::ShipMismatch
+        | Reason::LimitReached
+        | Reason::ClockIsReal
+        | Reason::ClockAhead => Code::FailedPrecondition,
+        Reason::CursorExpired => Code::OutOfRange,
+        Reason::Unauthenticated => Code::Unauthenticated,
+        Reason::PermissionDenied => Code::PermissionDenied,
+        Reason::Overloaded => Code::ResourceExhausted,
+        Reason::DeadlineExceeded => Code::DeadlineExceeded,
+        Reason::Unavailable => Code::Unavailable,
+        Reason::Internal => Code::Internal,
     }
 }
 
