@@ -29,7 +29,7 @@ run: database build ## Start a database, both services and the demo galaxy; ARGS
 
 test: build ## Run the tests against a real PostgreSQL and the real binaries
 	@scripts/need postgres
-	@if scripts/need grpcurl jq pgbouncer; then set -x; cargo test $(CARGO_FLAGS) -- --include-ignored --skip real_worlds; \
+	@if scripts/need grpcurl jq pgbouncer chromedriver; then set -x; cargo test $(CARGO_FLAGS) -- --include-ignored --skip real_worlds; \
 	else cargo test $(CARGO_FLAGS) && echo "NOT RUN: the tests marked ignored above, whose tools are missing."; fi
 
 test-worlds: database build ## Run the tests on the BANG files in the folder WORLDS
@@ -49,8 +49,8 @@ test-upgrade: $(if $(NPCS),release,build) ## Upgrade from the last release under
 	@scripts/need postgres
 	released=$(or $(RELEASED),$$(scripts/build-release)) && $(TARGET)/$(if $(NPCS),release,debug)/npc-upgrade "$$released" $(if $(NPCS),--npcs $(NPCS))
 
-lint: ## Run rustfmt, clippy, buf, shellcheck and cargo-deny
-	@scripts/need cc buf shellcheck cargo-deny
+lint: ## Run rustfmt, clippy, buf, shellcheck, cargo-deny, biome and tsc
+	@scripts/need cc buf shellcheck cargo-deny biome tsc
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	buf lint
@@ -58,6 +58,7 @@ lint: ## Run rustfmt, clippy, buf, shellcheck and cargo-deny
 	buf format --diff --exit-code
 	git grep -lE '^#!/(usr/bin/env ba|bin/)sh' -- ':!*.md' | xargs shellcheck
 	cargo deny --log-level error check licenses bans
+	cd services/npc-console && biome ci --error-on-warnings && tsc
 
 simulate: ## Run the seeded simulation in memory: SEEDS (100) from FIRST_SEED (0), STEPS (10000) each
 	NPC_SEEDS=$(or $(SEEDS),100) NPC_FIRST_SEED=$(or $(FIRST_SEED),0) NPC_STEPS=$(or $(STEPS),10000) \

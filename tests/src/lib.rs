@@ -2,8 +2,10 @@
 //! binaries, and a blocking client. A failure here is a failed test, so it panics.
 
 mod api;
+pub mod browser;
 pub mod build;
 pub mod commands;
+mod console;
 mod database;
 pub mod faults;
 mod mirror;
@@ -15,6 +17,7 @@ mod system;
 use std::time::Duration;
 
 pub use api::{Api, RUNTIME, Watch};
+pub use console::{Answer, Console, console_link};
 pub use database::{Database, Sql};
 pub use mirror::Mirror;
 pub use proxy::{Proxy, free_port};

@@ -54,7 +54,7 @@ fn every_call_is_tried_with_no_token_a_wrong_one_and_each_role() {
     let calls = methods().into_iter().map(|method| {
         let is_a_write = method.input().get_field_by_name("request_id").is_some();
         let rank = match method.name() {
-            "CheckInvariants" => 2,
+            "CheckInvariants" | "ListAuditEntries" => 2,
             _ if !is_a_write => 0,
             name if method.parent_service().name() == "CombatService" || for_the_game.contains(&name) => 1,
             _ => 2,

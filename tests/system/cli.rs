@@ -40,6 +40,9 @@ fn dev_keeps_its_data_stops_cleanly_and_its_scaled_clock_stands_still_between_ru
     let dir = tempfile::tempdir().unwrap();
     let (mut first, address) = dev(dir.path(), &["--start", "2030-01-07", "--seed", "5", "--clock", "600x"]);
     let api = connect(address.parse().unwrap());
+    let link = console_link(&mut first);
+    let (host, key) = link.trim_start_matches("http://").split_once('/').unwrap();
+    assert_eq!((key.len(), http_get(host.parse().unwrap(), "/").0), (33, 403));
     let founders = api.npcs();
     assert_eq!(founders.iter().map(|npc| npc.archetype).collect::<std::collections::BTreeSet<_>>().len(), 10);
     eventually("the demo's NPCs to move", || api.npcs() != founders);

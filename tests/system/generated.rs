@@ -97,9 +97,9 @@ fn the_api_page_is_the_protos() {
         fields(&mut page, "Field", &message);
     }
     page += "\n## Enums\n";
-    for values in POOL.all_enums().filter(|values| {
-        values.package_name() == "npc.v1" && !values.parent_file().name().ends_with("options.proto")
-    }) {
+    for values in
+        POOL.all_enums().filter(|values| values.package_name() == "npc.v1" && values.name() != "Use")
+    {
         writeln!(
             page,
             "\n### {}\n\n{}\n\n| Value | Meaning |\n|---|---|",

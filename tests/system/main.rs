@@ -1,9 +1,11 @@
 //! End-to-end tests. They are one binary, so that they link once and share one PostgreSQL.
 
 mod access;
+mod browser;
 mod careers;
 mod cli;
 mod combat;
+mod console;
 mod content;
 mod conventions;
 mod credentials;
@@ -15,6 +17,7 @@ mod dev;
 mod directives;
 mod generated;
 mod grpc;
+mod history;
 mod hostile;
 mod manual;
 mod movement;

@@ -63,6 +63,11 @@ fn the_authoring_example_runs() {
 }
 
 #[test]
+fn the_history_example_runs() {
+    run_on_the_demo("docs/history.md", &[]);
+}
+
+#[test]
 fn every_link_of_the_manual_leads_somewhere() {
     let docs = std::fs::read_dir(in_repo("docs"))
         .unwrap()

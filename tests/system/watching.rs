@@ -274,7 +274,13 @@ fn an_idle_stream_sends_heartbeats_that_keep_its_cursor_fresh() {
         std::iter::repeat_with(|| watch.try_next().unwrap()).find(|beat| beat.cursor != first).unwrap();
     system
         .store
-        .prune(&Retention { events: Duration::ZERO, event_bytes: u64::MAX, answers: PATIENCE })
+        .prune(&Retention {
+            events: Duration::ZERO,
+            event_bytes: u64::MAX,
+            answers: PATIENCE,
+            news: PATIENCE,
+            audit: PATIENCE,
+        })
         .unwrap();
     assert_eq!(
         (beat.events.len(), system.watch(from(&beat.cursor)).is_ok(), system.watch(from(&first)).is_ok()),
@@ -288,7 +294,16 @@ fn a_cursor_of_a_long_quiet_world_outlives_the_next_write() {
     let cursor = cursor_now(&system);
     system.sql().run("UPDATE event_log SET written_at = written_at - interval '2 days'");
     let is_last = mark(&system, &region);
-    system.store.prune(&Retention { events: PATIENCE, event_bytes: u64::MAX, answers: PATIENCE }).unwrap();
+    system
+        .store
+        .prune(&Retention {
+            events: PATIENCE,
+            event_bytes: u64::MAX,
+            answers: PATIENCE,
+            news: PATIENCE,
+            audit: PATIENCE,
+        })
+        .unwrap();
     assert_eq!(system.watch(from(&cursor)).unwrap().until(is_last).0.len(), 1);
 }
 
@@ -304,7 +319,10 @@ fn a_cursor_that_the_log_does_not_hold_is_out_of_range() {
 
     (0..20).for_each(|_| drop(mark(&system, &region)));
     let keep = |events, event_bytes| {
-        system.store.prune(&Retention { events, event_bytes, answers: PATIENCE }).unwrap()
+        system
+            .store
+            .prune(&Retention { events, event_bytes, answers: PATIENCE, news: PATIENCE, audit: PATIENCE })
+            .unwrap()
     };
     keep(PATIENCE * 100, u64::MAX);
     assert_eq!((code(&old), system.events().len()), (None, 21));

@@ -13,6 +13,8 @@ use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tonic::{Request, Response, Status};
 
+use crate::audit;
+
 pub type Reply<T> = std::result::Result<Response<T>, Status>;
 
 pub const OUTDATED: &str = "the database has been upgraded past this replica; retry, to reach a newer one";
@@ -106,11 +108,14 @@ impl Backend {
         work: impl Fn(&mut Tx<'_>, &R) -> Result<A> + Send + 'static,
     ) -> Reply<A> {
         let (call, request) = (call_of(&request), request.into_inner());
+        let caller = call.caller.clone();
         let once = move |tx: &mut Tx<'_>| {
             let id: Option<RequestId> = Faults::gather(|faults| {
                 faults.at("request_id", |faults| FromWire::from_wire(request.request_id(), faults))
             })?;
-            let Some(id) = id else { return work(tx, &request) };
+            let work =
+                |tx: &mut Tx<'_>| audit::recorded::<R, A>(tx, caller.as_deref(), id, |tx| work(tx, &request));
+            let Some(id) = id else { return work(tx) };
             let fingerprint = Sha256::new()
                 .chain_update(R::NAME)
                 .chain_update([0])
@@ -119,7 +124,7 @@ impl Backend {
             if let Some(answer) = tx.earlier_answer(id, &fingerprint)? {
                 return A::decode(&answer[..]).map_err(|error| Error::Internal(error.to_string()));
             }
-            let answer = work(tx, &request)?;
+            let answer = work(tx)?;
             tx.remember_answer(id, &fingerprint, &answer.encode_to_vec())?;
             Ok(answer)
         };

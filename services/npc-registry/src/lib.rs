@@ -1,5 +1,6 @@
 //! The registry: converts a call, runs it on the store, and maps the outcome.
 
+mod audit;
 mod backend;
 mod gate;
 mod listener;
@@ -19,6 +20,7 @@ use anyhow::Context;
 use npc_api::v1::combat_service_server::CombatServiceServer;
 use npc_api::v1::content_service_server::ContentServiceServer;
 use npc_api::v1::event_service_server::EventServiceServer;
+use npc_api::v1::history_service_server::HistoryServiceServer;
 use npc_api::v1::npc_service_server::NpcServiceServer;
 use npc_api::v1::roster_service_server::RosterServiceServer;
 use npc_api::v1::world_service_server::WorldServiceServer;
@@ -86,7 +88,8 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
         .add_service(service!(ours: CombatServiceServer))
         .add_service(service!(ours: WorldServiceServer))
         .add_service(service!(ours: ContentServiceServer))
-        .add_service(service!(ours: EventServiceServer));
+        .add_service(service!(ours: EventServiceServer))
+        .add_service(service!(ours: HistoryServiceServer));
 
     let listener = TcpListener::bind(settings.listen)
         .await

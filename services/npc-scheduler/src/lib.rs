@@ -41,6 +41,8 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
         events: settings.event_retention,
         event_bytes: u64::from(settings.event_retention_mib) << 20,
         answers: settings.request_retention,
+        news: settings.news_retention,
+        audit: settings.audit_retention,
     };
     let auditor = audit::Auditor::new(store.clone());
 

@@ -32,6 +32,14 @@ pub struct Settings {
     #[arg(long, env = "NPC_REQUEST_RETENTION", value_name = "TIME", default_value = "25h", value_parser = duration)]
     pub request_retention: Duration,
 
+    /// How long news is kept
+    #[arg(long, env = "NPC_NEWS_RETENTION", value_name = "TIME", default_value = "90d", value_parser = duration)]
+    pub news_retention: Duration,
+
+    /// How long the audit trail is kept
+    #[arg(long, env = "NPC_AUDIT_RETENTION", value_name = "TIME", default_value = "400d", value_parser = duration)]
+    pub audit_retention: Duration,
+
     #[command(flatten)]
     pub database: DatabaseSettings,
 

@@ -38,6 +38,11 @@ pub enum Command {
         after_help = "Examples:\n  npcctl dev\n  npcctl dev --data-dir /tmp/trial --listen 127.0.0.1:0 --clock manual --start 2030-01-07 --seed 7"
     )]
     Dev(dev::Dev),
+    /// Serves a live view of the world to your browser, and prints its link
+    #[command(
+        after_help = "Examples:\n  npcctl console\n  npcctl console --addr https://npc.example.com:50051 --listen 127.0.0.1:8080"
+    )]
+    Console(console::Console),
     /// Lists things, all pages of them
     #[command(subcommand)]
     List(list::List),

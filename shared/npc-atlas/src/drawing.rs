@@ -41,12 +41,21 @@ impl Atlas {
 
     /// The warps (`.warps`) and a dot for each sector (`.sectors`), under whatever `marks` adds.
     pub fn draw(&self, description: &str, marks: Markup) -> Markup {
+        self.svg(None, description, marks)
+    }
+
+    /// The same, as a file of its own.
+    pub fn draw_file(&self, marks: Markup) -> String {
+        self.svg(Some("http://www.w3.org/2000/svg"), "", marks).into_string()
+    }
+
+    fn svg(&self, namespace: Option<&str>, description: &str, marks: Markup) -> Markup {
         let Paths { warps, arrows, opacity } = self.paths();
         // A line of no length with round ends is a dot, and one path is far smaller than many circles.
         let dots: String = self.points.iter().map(|[x, y]| format!("M{x:.1} {y:.1}h0")).collect();
         let dot = (self.room() / 6.0).clamp(1.0, 7.0);
         html! {
-            svg.map xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (self.size[0]) " " (self.size[1]) }
+            svg.map xmlns=[namespace] viewBox={ "0 0 " (self.size[0]) " " (self.size[1]) }
                 role="img" aria-label=(description) {
                 path.warps d={ (warps) (arrows) } fill="none" opacity=(format!("{opacity:.2}"))
                     stroke-width=(format!("{:.1}", (dot / 5.0).max(0.4))) {}

@@ -22,6 +22,6 @@ pub use dice::Dice;
 pub use error::{Error, Fault, Reason, Result};
 pub use faults::Faults;
 pub use galaxy::Galaxy;
-pub use region::{Changes, Chore, Due, Found, Region, Source, Want};
+pub use region::{Changes, Chore, Due, Found, Region, Revision, Source, Versions, Want};
 pub use rule::{Cause, Explanation, Invariant, Pace, PackOutcome, Violation};
 pub use time::{Span, Time};

@@ -37,6 +37,10 @@ pub struct DatabaseSettings {
     /// A new world's seed [default: random]
     #[arg(long, env = "NPC_WORLD_SEED", value_name = "N", allow_negative_numbers = true)]
     pub world_seed: Option<i64>,
+
+    /// Writes no news and no audit trail. It is only for the benchmark of what they cost
+    #[arg(long, hide = true)]
+    pub without_history: bool,
 }
 
 fn idle_timeout(text: &str) -> Result<Duration, String> {
@@ -47,12 +51,13 @@ fn idle_timeout(text: &str) -> Result<Duration, String> {
 
 impl DatabaseSettings {
     pub fn store(&self, size: u32) -> Arc<Store> {
-        Arc::new(Store::new(&PoolSettings {
+        let store = Store::new(&PoolSettings {
             url: self.database_url.clone(),
             credentials_file: self.database_credentials_file.clone(),
             size,
             idle_timeout: self.idle_transaction_timeout,
-        }))
+        });
+        Arc::new(if self.without_history { store.without_history() } else { store })
     }
 }
 

@@ -3,7 +3,8 @@
 use diesel::prelude::*;
 use npc_core::rule::PackTarget;
 use npc_core::{
-    Catalog, Definition, EventKind, NpcId, NpcSpec, PackOutcome, Reason, Region, RegionId, RegionSpec, rule,
+    Catalog, Definition, EventKind, NpcId, NpcSpec, PackOutcome, Reason, Region, RegionId, RegionSpec,
+    Revision, Versions, rule,
 };
 use uuid::Uuid;
 
@@ -75,6 +76,19 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Tells the audit trail of definitions that are about to be replaced, or deleted.
+    fn note_definitions(&mut self, coming: &[(&str, Option<&Definition>)]) -> Result<()> {
+        if coming.is_empty() || !self.history.is_auditing() {
+            return Ok(());
+        }
+        let mut stored = Catalog::default();
+        self.add_definitions(&mut stored, &Vec::from_iter(coming.iter().map(|(id, _)| *id)))?;
+        let versions =
+            coming.iter().map(|(id, new)| Versions { old: stored.0.remove(*id), new: new.cloned() });
+        self.history.note_revisions(versions.map(Box::new).map(Revision::Definition));
+        Ok(())
+    }
+
     pub fn apply_content(&mut self, pack: &[Definition], specs: &[RegionSpec]) -> Result<PackOutcome> {
         self.lock(Lock::Content, 0)?;
         let outcome = rule::apply_pack(self, pack, specs)?;
@@ -102,6 +116,7 @@ impl Tx<'_> {
         if let Some(user) = follower.or(spawned.map(|(name, id)| format!("NPC {name} ({id})"))) {
             return Err(Reason::InUse.because(format_args!("{id} is used by {user}")).into());
         }
+        self.note_definitions(&[(id, None)])?;
         if diesel::delete(definitions::table.find(id)).execute(self.conn)? == 0 {
             return Err(Error::Rule(npc_core::Error::not_found("definition", id)));
         }
@@ -115,6 +130,7 @@ impl PackTarget for Tx<'_> {
     }
 
     fn store_definitions(&mut self, definitions: &[&Definition]) -> npc_core::Result<()> {
+        self.note_definitions(&Vec::from_iter(definitions.iter().map(|&new| (new.id(), Some(new)))))?;
         Ok(DefinitionRow::upsert(self.conn, definitions.iter().copied().map(DefinitionRow::of))?)
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use diesel::connection::SimpleConnection;
 
 use crate::sql::sql;
-use crate::{Call, Result, Store};
+use crate::{Call, Result, Store, Tx};
 
 const ROWS_A_PASS: i64 = 5_000;
 const DEAD_REGION_ROWS: i64 = 2_000;
@@ -18,12 +18,16 @@ pub struct Retention {
     pub events: Duration,
     pub event_bytes: u64,
     pub answers: Duration,
+    pub news: Duration,
+    pub audit: Duration,
 }
 
 impl Store {
     /// Deleting the oldest rows frees whole pages, which autovacuum hands back to the same tables.
     pub fn prune(&self, retention: &Retention) -> Result<()> {
         while self.prune_some(retention)? {}
+        let prune_history = |tx: &mut Tx<'_>| tx.prune_history(retention.news, retention.audit, ROWS_A_PASS);
+        while self.write(&Call::within(LONGEST_PASS), prune_history)? {}
         self.write(&Call::within(LONGEST_PASS), |tx| tx.world().and_then(|_| tx.sweep_schedules()))
     }
 
@@ -90,7 +94,8 @@ impl Store {
             sql!(
                 "SELECT oid::regclass::text FROM pg_class
                  WHERE oid = ANY('{npc_characters, npc_positions, regions, sector_runs, stations, npc_rosters, npc_barracks,
-                     outlaw_bases, npc_vacancies, engagements, npc_death_log, event_log, content_definitions, schedules}'::regclass[])
+                     outlaw_bases, npc_vacancies, engagements, npc_death_log, event_log, news, audit_entries, audit_subjects,
+                     content_definitions, schedules}'::regclass[])
                  AND pg_relation_size(oid) / current_setting('block_size')::integer > 2 * relpages + 16"
             )
             .rows(tx.conn)

@@ -13,6 +13,7 @@ mod error;
 mod fitness;
 mod format;
 mod genesis;
+mod history;
 mod housekeeping;
 mod loader;
 mod log;
@@ -38,6 +39,7 @@ mod world;
 
 pub use audit::{Audit, Census};
 pub use error::{Error, Result};
+pub use history::{AuditEntry, AuditFilter, AuditRecord, Before, NEWS_KINDS, NewsFilter, NewsItem};
 pub use housekeeping::Retention;
 pub use log::{Chunk, Cursor, LogPage};
 pub use migrate::Genesis;

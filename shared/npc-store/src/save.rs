@@ -93,6 +93,7 @@ impl Tx<'_> {
             }
         }
         save_regions(conn, &outcomes, survey)?;
+        outcomes.iter().for_each(|outcome| self.history.note_news(&outcome.changes));
         outcomes
             .into_iter()
             .try_for_each(|Outcome { changes, .. }| self.outbox.push(Some(changes.state.id), changes.events))

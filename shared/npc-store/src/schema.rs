@@ -349,3 +349,40 @@ diesel::allow_tables_to_appear_in_same_query!(
     regions,
     schedules
 );
+
+diesel::table! {
+    news (at, id) {
+        at -> Timestamptz,
+        id -> Int8,
+        written_at -> Timestamptz,
+        region_id -> Uuid,
+        npc_id -> Nullable<Uuid>,
+        sector_id -> Nullable<Int4>,
+        kind -> Text,
+        headline -> Text,
+        region_name -> Text,
+        npc_name -> Nullable<Text>,
+        faction_code -> Text,
+    }
+}
+
+diesel::table! {
+    audit_entries (at, id) {
+        at -> Timestamptz,
+        id -> Int8,
+        request_id -> Nullable<Uuid>,
+        resource_count -> Int4,
+        caller -> Text,
+        method -> Text,
+        summary -> Text,
+        resources -> Jsonb,
+    }
+}
+
+diesel::table! {
+    audit_subjects (resource_id, at, entry_id) {
+        at -> Timestamptz,
+        entry_id -> Int8,
+        resource_id -> Text,
+    }
+}

@@ -8,6 +8,7 @@ use diesel::connection::{AnsiTransactionManager, TransactionManager};
 
 use crate::cache::Caches;
 use crate::fitness::Refusals;
+use crate::history::History;
 use crate::log::Outbox;
 use crate::pool::{Pool, PoolSettings};
 use crate::{Error, Result, World};
@@ -57,6 +58,7 @@ pub struct Store {
     pub(crate) idle_timeout: Duration,
     pub(crate) refusals: Refusals,
     caches: Caches,
+    keeps_history: bool,
 }
 
 /// One connection, for the length of one piece of work.
@@ -65,6 +67,7 @@ pub struct Tx<'a> {
     overrides: &'a str,
     pub(crate) caches: &'a Caches,
     pub(crate) outbox: Outbox,
+    pub(crate) history: History,
     pub(crate) world: Option<World>,
     discarded: bool,
 }
@@ -97,7 +100,14 @@ impl Store {
             idle_timeout: settings.idle_timeout,
             refusals: Refusals::default(),
             caches: Caches::new(),
+            keeps_history: true,
         }
+    }
+
+    /// Writes no news and no audit trail. It is the baseline against which the benchmark measures both.
+    #[must_use]
+    pub fn without_history(self) -> Self {
+        Self { keeps_history: false, ..self }
     }
 
     /// Commits the work with its events, or neither. The work may be run again after a deadlock.
@@ -173,6 +183,7 @@ impl Store {
             let outcome = work(tx).and_then(|value| {
                 if !tx.discarded {
                     call.time_left()?;
+                    tx.write_history()?;
                     tx.append_events(call.caller.as_deref(), self.idle_timeout)?;
                 }
                 Ok(value)
@@ -203,6 +214,7 @@ impl Store {
                 overrides: &link.overrides,
                 caches: &self.caches,
                 outbox: Outbox::default(),
+                history: History::new(self.keeps_history),
                 world: None,
                 discarded: false,
             };

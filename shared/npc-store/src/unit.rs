@@ -18,7 +18,7 @@ use crate::save::Outcome;
 use crate::schema::{engagements, npc_barracks, npc_characters as npcs, npc_rosters, outlaw_bases, regions};
 use crate::sql::sql;
 
-use crate::{Error, Result, Tx};
+use crate::{Error, Result, Tx, history};
 
 /// Something that is in one region.
 #[derive(Clone, Copy, Debug)]
@@ -161,10 +161,13 @@ impl Tx<'_> {
     ) -> Result<T> {
         let now = self.world()?.now();
         let due: Vec<_> = rows.iter().map(|row| row.next_due_at.map(Time::from)).collect();
-        self.run(rows, |_, _, regions| {
+        let is_audited = self.history.is_auditing();
+        let (value, revisions) = self.run(rows, |_, _, regions| {
             regions.iter_mut().zip(due).for_each(|(region, due)| region.begin_command(now, due));
-            Ok(rule(regions)?)
-        })
+            Ok(history::revising(is_audited, regions, rule)?)
+        })?;
+        self.history.note_revisions(revisions);
+        Ok(value)
     }
 
     /// Runs a rule on regions that are locked, and stores the outcome.

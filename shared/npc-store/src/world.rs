@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use diesel::prelude::*;
-use npc_core::{Clock, ClockMode, EventKind, Faults, Settings, Story, Time};
+use npc_core::{Clock, ClockMode, EventKind, Faults, Revision, Settings, Story, Time, Versions};
 
 use crate::schema::{regions, world};
 
@@ -86,6 +86,8 @@ impl Tx<'_> {
             .set((world::clock_mode.eq(PgEnum(mode)), world::clock_factor.eq(factor), anchors))
             .execute(self.conn)?;
         self.world = Some(new);
+        let before = Clock { world_anchor: old.now(), wall_anchor: old.wall, ..old.clock };
+        self.history.note_revisions([Revision::Clock(Versions::updated(before, new.clock))]);
         self.announce(EventKind::ClockChanged, format!("The clock is {mode}, and shows {}", new.now()))?;
         Ok(new)
     }
@@ -99,6 +101,7 @@ impl Tx<'_> {
         Faults::gather(|faults| faults.at("settings", |faults| settings.check(faults)))?;
         if settings != old.settings {
             diesel::update(world::table).set(world::settings.eq(Json::of(&settings)?)).execute(self.conn)?;
+            self.history.note_revisions([Revision::Settings(Versions::updated(old.settings, settings))]);
             self.announce(EventKind::SettingsChanged, "The world's settings changed".to_owned())?;
         }
         Ok(settings)

@@ -101,8 +101,8 @@ impl Gate {
         tokio::time::sleep(LAST_WORDS).await;
     }
 
-    /// The caller's name, if it is known, and whether it may make the call.
-    fn admit(&self, token: Option<&str>, method: Option<&Method>) -> (Option<Arc<str>>, Result<(), Status>) {
+    /// The caller, if it is known, and whether it may make the call.
+    fn admit(&self, token: Option<&str>, method: Option<&Method>) -> (Option<Holder>, Result<(), Status>) {
         let holder = match &self.0.tokens {
             None => Some(Holder { name: self.0.anonymous.clone(), role: Access::Admin }),
             Some(tokens) => token.and_then(|token| tokens.holder(token)),
@@ -122,7 +122,7 @@ impl Gate {
             Some(_) if *self.0.is_outdated.borrow() => Err(refusal(Reason::Unavailable, OUTDATED)),
             Some(_) => Ok(()),
         };
-        (Some(name), verdict)
+        (Some(Holder { name, role }), verdict)
     }
 
     /// Waits until a stream that was admitted with this token may not go on, and says why.
@@ -198,7 +198,8 @@ where
         }
         let method = gate.0.methods.get(request.uri().path());
         let token = bearer_token(request.headers());
-        let (caller, admitted) = gate.admit(token, method);
+        let (holder, admitted) = gate.admit(token, method);
+        let (caller, role) = holder.map(|holder| (holder.name, holder.role)).unzip();
         let traceparent = header(request.headers(), "traceparent")
             .filter(|text| text.len() == 55 && text.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit()));
         let meters = method.map_or(&gate.0.unknown, |method| &method.meters).clone();
@@ -213,6 +214,7 @@ where
         let deadline = Instant::now() + allowed.min(LONGEST_DEADLINE);
         let answer = admitted.map(|()| {
             request.extensions_mut().insert(Call { deadline, caller });
+            request.extensions_mut().insert(role.unwrap_or_default());
             self.inner.call(request)
         });
         let unanswered = gate.0.unanswered.subscribe();

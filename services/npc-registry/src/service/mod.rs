@@ -4,6 +4,7 @@ mod clock;
 mod combat;
 mod content;
 mod event;
+mod history;
 mod npc;
 mod npc_query;
 mod roster;

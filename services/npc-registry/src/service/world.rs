@@ -1,12 +1,12 @@
 use npc_api::v1::world_service_server::WorldService;
 use npc_api::v1::{
-    AdvanceClockRequest, AdvanceClockResponse, CheckInvariantsRequest, CheckInvariantsResponse,
-    DeleteRegionRequest, DeleteRegionResponse, GetClockRequest, GetClockResponse, GetMapRequest,
-    GetMapResponse, GetRegionRequest, GetRegionResponse, GetSettingsRequest, GetSettingsResponse,
-    GetStatusRequest, GetStatusResponse, ListRegionsRequest, ListRegionsResponse, PauseRegionRequest,
-    PauseRegionResponse, ProvisionRegionRequest, ProvisionRegionResponse, Region, ResumeRegionRequest,
-    ResumeRegionResponse, Sector, Station, UpdateClockRequest, UpdateClockResponse, UpdateMapRequest,
-    UpdateMapResponse, UpdateRegionRequest, UpdateRegionResponse, UpdateSettingsRequest,
+    Access, AdvanceClockRequest, AdvanceClockResponse, CheckInvariantsRequest, CheckInvariantsResponse,
+    DeleteRegionRequest, DeleteRegionResponse, GetCallerRequest, GetCallerResponse, GetClockRequest,
+    GetClockResponse, GetMapRequest, GetMapResponse, GetRegionRequest, GetRegionResponse, GetSettingsRequest,
+    GetSettingsResponse, GetStatusRequest, GetStatusResponse, ListRegionsRequest, ListRegionsResponse,
+    PauseRegionRequest, PauseRegionResponse, ProvisionRegionRequest, ProvisionRegionResponse, Region,
+    ResumeRegionRequest, ResumeRegionResponse, Sector, Station, UpdateClockRequest, UpdateClockResponse,
+    UpdateMapRequest, UpdateMapResponse, UpdateRegionRequest, UpdateRegionResponse, UpdateSettingsRequest,
     UpdateSettingsResponse,
 };
 use npc_api::{MAX_PAGE_SIZE, ToWire, apply_mask, check_etag, read};
@@ -14,10 +14,10 @@ use npc_core::{RegionId, SectorId, rule};
 use npc_store::{Audit, Census, Numbering, RegionView, Result, Target, Tx};
 use prost::Message;
 use sha2::{Digest, Sha256};
-use tonic::Request;
+use tonic::{Request, Response};
 
 use super::{Either, Registry, clock, convert, either, resource};
-use crate::backend::{Reply, status};
+use crate::backend::{Reply, call_of, status};
 use crate::paging::{Paging, fitting, paging};
 
 fn region(view: &RegionView) -> Region {
@@ -247,6 +247,12 @@ impl WorldService for Registry {
                 })
             })
             .await
+    }
+
+    async fn get_caller(&self, request: Request<GetCallerRequest>) -> Reply<GetCallerResponse> {
+        let role = request.extensions().get::<Access>().copied().unwrap_or_default();
+        let name = call_of(&request).caller.as_deref().unwrap_or_default().to_owned();
+        Ok(Response::new(GetCallerResponse { name, role: role.into() }))
     }
 
     async fn check_invariants(

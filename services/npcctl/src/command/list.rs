@@ -7,7 +7,7 @@ use npc_api::{Client, MAX_PAGE_SIZE, ToWire};
 use npc_core::{Activity, Archetype, EngagementState, EventKind, Stage, Status, Time};
 use serde_json::json;
 
-use super::{request, text, words};
+use super::{history, request, text, words};
 use crate::lookup;
 use crate::output::{self, Format};
 use crate::spelling::{self, Style};
@@ -168,6 +168,16 @@ pub enum List {
         #[arg(long, ignore_case = true, value_parser = words::<EventKind>())]
         kind: Vec<EventKind>,
     },
+    /// Deaths, medals, promotions and the like, newest first
+    #[command(
+        after_help = "Examples:\n  npcctl list news --limit 20\n  npcctl list news --faction pirates --kind npc_died"
+    )]
+    News(history::News),
+    /// Who changed what with the admin role, newest first
+    #[command(
+        after_help = "Examples:\n  npcctl list audit --limit 20\n  npcctl list audit --roster terra/marshal -o json"
+    )]
+    Audit(history::Audit),
     /// NPC definitions and routines
     Definitions {
         /// Only those with this tag
@@ -334,6 +344,8 @@ impl List {
                     EVENT_COLUMNS
                 )
             }
+            Self::News(news) => news.run(client, format).await,
+            Self::Audit(audit) => audit.run(client, format).await,
             Self::Definitions { tag, namespace } => {
                 let mut list = output::List::new(format, &["id", "kind", "routine", "character"]);
                 let request = request!(ListDefinitionsRequest {

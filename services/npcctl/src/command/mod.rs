@@ -2,11 +2,13 @@
 
 mod clock;
 pub mod combat;
+pub mod console;
 pub mod content;
 pub mod dev;
 mod export;
 pub mod get;
 mod health;
+mod history;
 pub mod list;
 pub mod npc;
 pub mod preview;
@@ -25,6 +27,7 @@ use crate::cli::{Cli, Command};
 pub async fn run(Cli { output: format, command, connection }: Cli) -> Result<()> {
     match command {
         Command::Dev(dev) => dev.run().await,
+        Command::Console(console) => console.run(connection.open().await?).await,
         Command::List(list) => list.run(&connection.open().await?, format).await,
         Command::Get(get) => get.run(&connection.open().await?, format).await,
         Command::Watch(watch) => watch.run(&connection.open().await?, format).await,

@@ -102,6 +102,7 @@ fn value(field: &FieldDescriptor, content: &Field, style: Style) -> Result<Value
             }
             "google.protobuf.Duration" => json!(known::<prost_types::Duration, Span>(message)?.to_string()),
             "google.protobuf.Struct" => known::<prost_types::Struct, Object>(message)?.into(),
+            "google.protobuf.Value" => npc_api::to_json(&message.transcode_to()?),
             _ => object(message, style)?,
         },
         other => anyhow::bail!("{} holds {other:?}, which has no spelling", field.full_name()),

@@ -11,6 +11,7 @@ mod schedule;
 use npc_core::Faults;
 
 pub use self::combat::event;
+pub use self::scalar::to_json;
 
 pub trait ToWire<W> {
     fn to_wire(&self) -> W;

@@ -235,6 +235,12 @@ impl FromWire<Struct> for Object {
     }
 }
 
+/// A value that the registry sent, as JSON.
+pub fn to_json(value: &prost_types::Value) -> Value {
+    let holder = Struct { fields: [(String::new(), value.clone())].into() };
+    Object::from_wire(&holder, &mut Faults::default()).remove("").unwrap_or_default()
+}
+
 impl<T: ToWire<W>, W> ToWire<Option<W>> for Option<T> {
     fn to_wire(&self) -> Option<W> {
         self.as_ref().map(T::to_wire)

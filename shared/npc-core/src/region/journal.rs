@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::revisions::Originals;
 use crate::data::{
     Activity, Death, Engagement, Errand, Event, EventKind, Lodging, LodgingId, Map, Motion, Move, Npc, NpcId,
     RegionState, Roster, RosterId, Story, Timetable, Travel, Vacancy,
@@ -23,6 +24,8 @@ pub(crate) struct Journal {
     pub collapsing: bool,
     /// Everyone with a boundary at the present instant is loaded, so a relief need not be searched for.
     pub sees_whole_instant: bool,
+    /// Set while an audited command runs.
+    pub(super) originals: Option<Box<Originals>>,
     /// The NPCs that the current step has changed.
     step: Vec<NpcId>,
 }
@@ -72,6 +75,7 @@ impl Region<'_> {
     }
 
     pub(crate) fn motion_mut(&mut self, id: NpcId) -> Result<&mut Motion> {
+        self.remember_npc(id);
         let entry = self.people.entry_mut(id)?;
         entry.motion_changed = true;
         if !std::mem::replace(&mut entry.in_step, true) {
@@ -95,11 +99,13 @@ impl Region<'_> {
     pub(crate) fn add_npc(&mut self, npc: Npc, motion: Motion) -> Result<()> {
         let id = npc.id;
         self.state.population += 1;
+        self.remember_npc(id);
         self.people.add(npc, motion);
         self.motion_mut(id).map(drop)
     }
 
     pub(crate) fn remove_npc(&mut self, id: NpcId) -> Result<Motion> {
+        self.remember_npc(id);
         let entry = self.people.remove(id)?;
         self.reschedule(entry.queued_at.map(|at| Due { at, chore: Chore::Npc(id) }), None);
         if entry.record.is_some_and(|npc| npc.is_serving()) {

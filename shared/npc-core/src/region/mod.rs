@@ -8,6 +8,7 @@
 mod agenda;
 mod journal;
 mod people;
+mod revisions;
 mod source;
 mod table;
 
@@ -20,6 +21,7 @@ use uuid::Uuid;
 pub use self::agenda::{Chore, Due};
 pub use self::journal::Changes;
 use self::people::People;
+pub use self::revisions::{Revision, Versions};
 pub(crate) use self::source::ALL_SEATS;
 pub use self::source::{Found, Source, Want};
 use self::table::Table;

@@ -21,7 +21,7 @@ pub struct Page<T, K> {
 
 impl<T, K: Clone> Page<T, K> {
     /// From up to `size + 1` items, the extra one showing that there are more.
-    fn of(mut items: Vec<T>, size: usize, key: impl Fn(&T) -> K) -> Self {
+    pub(crate) fn of(mut items: Vec<T>, size: usize, key: impl Fn(&T) -> K) -> Self {
         let has_more = items.len() > size;
         items.truncate(size);
         let items: Vec<_> = items.into_iter().map(|item| (key(&item), item)).collect();
@@ -37,4 +37,4 @@ macro_rules! narrow {
         })+
     };
 }
-use narrow;
+pub(crate) use narrow;

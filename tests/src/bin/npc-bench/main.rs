@@ -3,7 +3,9 @@
 
 mod baseline;
 mod calls;
+mod console;
 mod designer;
+mod history;
 mod latency;
 mod pages;
 mod reads;
@@ -37,7 +39,7 @@ struct Args {
     /// How long moves are sustained
     #[arg(long)]
     seconds: Option<u64>,
-    /// Only these parts: moves, idle, reads, latency, busy, pages, calls, catch-up, watchers, crowded, designer
+    /// Only these parts: moves, idle, reads, latency, busy, pages, console, history, calls, catch-up, watchers, crowded, designer
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// A folder of BANG worlds to time as well
@@ -106,6 +108,9 @@ fn main() {
     if runs("pages") {
         pages::compare(&mut report, &large);
     }
+    if runs("console") {
+        console::compare(&mut report, &large, &small);
+    }
     memory[0] = resident_mib(&large.registry, "VmHWM");
     report.figure(None, "Peak resident MiB, registry", memory[0], Bound::None);
     report.figure(None, "Peak resident MiB, scheduler", memory[1], Bound::None);
@@ -127,6 +132,9 @@ fn main() {
         let world = World::of(&postgres, "middle", middle);
         runs("catch-up").then(|| ticks::catch_up(&mut report, &world, middle));
         runs("watchers").then(|| ticks::with_watchers(&mut report, &world, short));
+    }
+    if runs("history") {
+        history::compare(&mut report, &postgres, middle.min(30_000), if args.quick { 5 } else { 41 });
     }
     if runs("crowded") {
         let crowded = World::one_region(&postgres, "crowded", middle - 100, 5_000);

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use comfy_table::{Table, presets};
 
 /// The keys of `bench.json`, in order.
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 13] = [
     "moves",
     "idle_tick",
     "get_npc",
@@ -14,6 +14,8 @@ const KEYS: [&str; 11] = [
     "busy_p99",
     "spawns",
     "last_page",
+    "console_page",
+    "history_cost",
     "catch_up",
     "memory_mib",
 ];

@@ -3,7 +3,7 @@
 mod services;
 
 use std::fs::{self, File};
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use npc_api::v1::{GetClockRequest, GetStatusRequest};
 use npc_api::{Client, FromWire};
+use npc_console::Console;
 use npc_core::{ClockMode, ClockSetting, Faults, Time};
 use npc_launcher::{Postgres, Service, Signal};
 use tokio::signal::unix::{SignalKind, signal};
@@ -25,6 +26,7 @@ use crate::output::{say, warn};
 const DEMO_CLOCK: ClockSetting = ClockSetting { mode: ClockMode::Scaled, factor: 60.0 };
 const STOPPED_CLOCK: ClockSetting = ClockSetting { mode: ClockMode::Manual, factor: 0.0 };
 const POSTGRES_SETTINGS: [&str; 2] = ["shared_buffers=256MB", "max_wal_size=2GB"];
+const CONSOLE_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
@@ -62,7 +64,7 @@ pub struct Dev {
     database_url: Option<String>,
 }
 
-fn address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
+pub(super) fn address(text: &str) -> Result<SocketAddr, std::net::AddrParseError> {
     text.replacen("localhost:", "127.0.0.1:", 1).parse()
 }
 
@@ -105,12 +107,13 @@ impl Dev {
             "another `npcctl dev` is using {}; give this one its own --data-dir",
             dir.display()
         );
-        let mut running = tokio::select! {
+        let (mut running, console) = tokio::select! {
             running = self.start_everything() => running?,
             () = told_to_stop() => return Ok(()),
         };
         tokio::select! {
             outcome = running.failure() => outcome?,
+            outcome = console.serve() => outcome?,
             () = told_to_stop() => {}
         }
         running.scheduler.process.stop(Signal::SIGTERM)?;
@@ -128,7 +131,7 @@ impl Dev {
         self.data_dir.join("clock")
     }
 
-    async fn start_everything(&self) -> Result<Running> {
+    async fn start_everything(&self) -> Result<(Running, Console)> {
         let dir = &self.data_dir;
         let (made, stopped_clock) = (dir.join("made"), self.stopped_clock());
         let is_new = !made.exists();
@@ -177,8 +180,9 @@ impl Dev {
         let scheduler = services::start(command, &dir.join("scheduler.log"))
             .await
             .context("the scheduler did not start")?;
-        self.greet(client, address, [registry.probes, scheduler.probes]).await?;
-        Ok(Running { scheduler, admin, registry, postgres })
+        let console = Console::bind(CONSOLE_ADDRESS, client.clone()).await?;
+        self.greet(client, address, &console.link(), [registry.probes, scheduler.probes]).await?;
+        Ok((Running { scheduler, admin, registry, postgres }, console))
     }
 
     /// A new world's clock stands still until the demo is in it, so that one seed and start give one world.
@@ -192,7 +196,13 @@ impl Dev {
         Ok(command)
     }
 
-    async fn greet(&self, client: &Client, address: SocketAddr, probes: [SocketAddr; 2]) -> Result<()> {
+    async fn greet(
+        &self,
+        client: &Client,
+        address: SocketAddr,
+        console: &str,
+        probes: [SocketAddr; 2],
+    ) -> Result<()> {
         let (status, clock) = (client.call(GetStatusRequest {}).await?, clock_of(client).await?);
         let invoked = std::env::args().next().unwrap_or_else(|| "npcctl".to_owned());
         let npcctl = if address.to_string() == "127.0.0.1:50051" {
@@ -216,19 +226,21 @@ impl Dev {
             vec![grpcurl, listing]
         };
         // Whoever waited for the first line may have stopped reading, which is no reason to stop serving.
-        let _ = ["".to_owned(), "Try, in another terminal:".to_owned()]
-            .into_iter()
-            .chain(first_hints)
-            .chain(hints)
-            .chain([
-                "".to_owned(),
-                format!(
-                    "/readyz and /metrics are on {} (registry) and {} (scheduler).",
-                    probes[0], probes[1]
-                ),
-                "Ctrl-C stops everything.".to_owned(),
-            ])
-            .try_for_each(say);
+        let _ = [
+            "".to_owned(),
+            format!("The console is at {console}"),
+            "".to_owned(),
+            "Try, in another terminal:".to_owned(),
+        ]
+        .into_iter()
+        .chain(first_hints)
+        .chain(hints)
+        .chain([
+            "".to_owned(),
+            format!("/readyz and /metrics are on {} (registry) and {} (scheduler).", probes[0], probes[1]),
+            "Ctrl-C stops everything.".to_owned(),
+        ])
+        .try_for_each(say);
         Ok(())
     }
 }

@@ -1,0 +1,13 @@
+//! One module for each view, and a few for the parts that views share.
+
+pub mod audit;
+mod career;
+mod day;
+mod fights;
+pub mod galaxy;
+pub mod news;
+pub mod npc;
+pub mod npcs;
+pub mod region;
+pub mod roster;
+pub mod rosters;
