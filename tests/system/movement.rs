@@ -328,10 +328,10 @@ fn a_paused_region_stands_still_and_catches_up_when_resumed() {
     system.ok(msg!(PauseRegionRequest { region_id: &region.id }));
     system.move_clock(Span::hours(9));
     assert!(system.fresh_ticker().run_once().unwrap().regions.is_empty());
-    // A command takes effect at the oldest due time that has not been applied.
+    // What a call starts is dated by the clock.
     assert_eq!(
         time(system.ok(msg!(CreateNpcRequest { npc: civilian("Bo", &region) })).npc.unwrap().spawned_at),
-        at("08:00")
+        at("09:00")
     );
     system.ok(msg!(ResumeRegionRequest { region_id: &region.id }));
     system.tick();

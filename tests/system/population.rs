@@ -82,11 +82,6 @@ fn a_region_with_one_bad_part_is_not_provisioned_at_all() {
     assert_eq!((system.ok(GetStatusRequest {}).regions, system.events()), (0, vec![]));
     let huge = line(3, json!({"rosters": [roster("marshal", 60_000, 1), roster("sentinel", 60_000, 1)]}));
     assert_eq!(system.faulty_fields(msg!(ProvisionRegionRequest { region: huge })), ["region.rosters"]);
-    let mut wordy = roster("marshal", 20_000, 1);
-    wordy["schedule_template"] = json!({"blocks": [patrol("06:00", "14:00", &[1; 256])]});
-    let fields =
-        system.faulty_fields(msg!(ProvisionRegionRequest { region: line(3, json!({"rosters": [wordy]})) }));
-    assert_eq!(fields, ["region.rosters", "region.rosters[0].target_count"]);
 }
 
 #[test]

@@ -93,7 +93,7 @@ proptest! {
         let (slots, mut own) = (schedule.diary().timeline(from, from + Span::days(3)), 0);
         prop_assert!(slots.windows(2).all(|pair| pair[0].end == pair[1].start && pair[0].activity() != pair[1].activity()));
         for now in (0..3 * 1440).map(|minute| from + Span::minutes(minute)) {
-            let wall = now.utc().with_timezone(&schedule.timezone).naive_local().and_utc().timestamp() / 60;
+            let wall = schedule.timezone.local(now).naive_local().and_utc().timestamp() / 60;
             own = own.max(wall + i64::from(schedule.shift_offset_hours) * 60);
             let (listed, current) = (slots.iter().find(|slot| slot.end > now).unwrap(), schedule.diary().slot_at(now));
             prop_assert_eq!([listed.activity(), current.activity()], [activity_at(&schedule, own); 2], "at {}", now);

@@ -47,7 +47,8 @@ fn every_write_sent_twice_at_once_to_two_replicas_takes_effect_once() {
     let ([ada, bo], region_id) = (["Ada", "Bo"].map(|name| twins.control.named(name).id), &region.id);
     let npc = twins.send(msg!(CreateNpcRequest { npc: civilian("Cy", &region) })).npc.unwrap().id;
     let batch = twins.send(msg!(BatchCreateNpcsRequest { npcs: vec![civilian("Di", &region); 2] })).ids;
-    twins.send(msg!(UpdateNpcRequest { npc: msg!(Npc { id: &npc, title: "Elder", etag: "1" }) }));
+    let etag = twins.control.npc(&npc).etag;
+    twins.send(msg!(UpdateNpcRequest { npc: msg!(Npc { id: &npc, title: "Elder", etag: etag }) }));
     twins.send(msg!(DeleteNpcRequest { id: &batch[0] }));
     let ship = new_id();
     twins.send(msg!(AssignShipRequest { npc_id: &npc, ship_id: &ship, hull_class: HullClass::Other }));

@@ -188,7 +188,9 @@ impl PackTarget for Galaxy {
 
     fn open_regions(&mut self, specs: &[RegionSpec], _: &[RegionId]) -> Result<Vec<RegionId>> {
         let open = |spec: &RegionSpec| {
-            let id = RegionId::derive(self.seed, &spec.name, 0);
+            let existing =
+                self.regions.values().find(|region| region.state().name == spec.name).map(Region::id);
+            let id = existing.unwrap_or_else(|| RegionId::derive(self.seed, &spec.name, 0, &spec.sectors));
             let blank = || Region::empty(RegionState::new(id, &spec.name, self.now), self.settings);
             self.regions.entry(id).or_insert_with(blank).id()
         };

@@ -9,8 +9,8 @@ pub const CYCLE_DAYS: u32 = 60;
 pub const WAYPOINTS: usize = 256;
 /// Blocks plus waypoints in one schedule, which keeps an NPC well inside one reply.
 pub const SCHEDULE_PARTS: usize = 20_000;
-/// The same, summed over the seats that one request makes. Each NPC stores its own copy.
-pub const TEMPLATE_PARTS: u64 = 3_000_000;
+/// The names and labels in one schedule, for the same reason.
+pub const SCHEDULE_TEXT_BYTES: usize = 2 << 20;
 pub const JSON_BYTES: usize = 64 * 1024;
 pub const JSON_DEPTH: usize = 32;
 pub const SECTORS_A_REGION: usize = 100_000;

@@ -153,7 +153,7 @@ impl PackTarget for Tx<'_> {
         by_name.sort_unstable_by_key(|(_, spec)| &spec.name);
         let mut ids = vec![RegionId::default(); specs.len()];
         for (index, spec) in by_name {
-            ids[index] = self.region_named(&spec.name, None)?.0;
+            ids[index] = self.region_for(spec, None)?.0;
         }
         self.lock_regions(&[others, &ids].concat())?;
         Ok(ids)

@@ -89,6 +89,9 @@ impl<'c> Loader<'c> {
                 npcs::roster_id.eq(roster.0).and(npcs::seat.is_not_null()).and(npcs::name.eq_any(names)),
             ),
             Want::Residents(id) => all.filter(residents(id.0)),
+            Want::Unhoused(rosters) => all
+                .filter(npcs::roster_id.eq_any(uuids(rosters)).and(npcs::seat.is_not_null()))
+                .filter(npcs::home_barracks_id.is_null().and(npcs::home_outlaw_base_id.is_null())),
             Want::Referring(ids) => all.filter(referring(uuids(ids))),
             Want::OnDuty(faction, sectors) => {
                 let mut on_duty =

@@ -26,7 +26,7 @@ impl Tx<'_> {
     ) -> Result<(RegionId, bool)> {
         Faults::gather(|faults| spec.check(faults))?;
         let catalog = self.catalog_for(&spec.npcs)?;
-        let (id, is_new) = self.region_named(&spec.name, Some(digest))?;
+        let (id, is_new) = self.region_for(spec, Some(digest))?;
         if !is_new {
             let (from, first): (Option<Vec<u8>>, i32) = regions::table
                 .find(id.0)
@@ -60,8 +60,13 @@ impl Tx<'_> {
         Ok((id, true))
     }
 
-    /// The region of this name, made empty if there is none. Others who want the name wait for this transaction.
-    pub(crate) fn region_named(&mut self, name: &str, digest: Option<&[u8]>) -> Result<(RegionId, bool)> {
+    /// The region of the spec's name, made empty if there is none. Others who want the name wait for this transaction.
+    pub(crate) fn region_for(
+        &mut self,
+        spec: &RegionSpec,
+        digest: Option<&[u8]>,
+    ) -> Result<(RegionId, bool)> {
+        let name = spec.name.as_str();
         // An update that changes nothing still locks the row.
         let incarnation: i32 = diesel::insert_into(names::table)
             .values((names::name.eq(name), names::incarnations.eq(0)))
@@ -79,7 +84,7 @@ impl Tx<'_> {
             return Ok((id.into(), false));
         }
         let world = self.world()?;
-        let id = RegionId::derive(world.seed, name, incarnation);
+        let id = RegionId::derive(world.seed, name, incarnation, &spec.sectors);
         diesel::update(names::table.find(name))
             .set(names::incarnations.eq(incarnation + 1))
             .execute(self.conn)?;

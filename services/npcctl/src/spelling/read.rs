@@ -2,10 +2,11 @@ use std::collections::HashMap;
 
 use npc_api::ToWire;
 use npc_api::reflect::descriptor;
-use npc_core::{Faults, Span, Time};
+use npc_core::{Activity, Faults, Span, Time, Vocabulary};
 use prost::{Message, Name};
 use prost_reflect::{
-    DynamicMessage, EnumDescriptor, FieldDescriptor, Kind, MapKey, MessageDescriptor, Value as Field,
+    DynamicMessage, EnumDescriptor, EnumValueDescriptor, FieldDescriptor, Kind, MapKey, MessageDescriptor,
+    Value as Field,
 };
 
 use super::{JSON_SUFFIX, bare_list, is_authored, is_minute, is_required, is_weekday, key, word};
@@ -21,13 +22,18 @@ pub fn read<M: Message + Name + Default>(node: &Node, faults: &mut Faults) -> M 
 
 /// Takes the spec's word or the API's whole name, in any letter case.
 pub fn enum_number(values: &EnumDescriptor, text: &str) -> Result<i32, String> {
+    // Files plan activities, and cannot use those that the rules set.
+    let is_offered = |value: &EnumValueDescriptor| {
+        Activity::parse(&word(value)).ok().is_none_or(Activity::is_plannable)
+            || values.name() != "NpcActivity"
+    };
     let known = || values.values().filter(|value| value.number() != 0);
     let found = known()
         .find(|value| word(value).eq_ignore_ascii_case(text) || value.name().eq_ignore_ascii_case(text));
     found.map(|value| value.number()).ok_or_else(|| {
         format!(
             "must be one of {}, not {text:.50}",
-            known().map(|value| word(&value)).collect::<Vec<_>>().join(", ")
+            known().filter(is_offered).map(|value| word(&value)).collect::<Vec<_>>().join(", ")
         )
     })
 }

@@ -1,6 +1,6 @@
 use npc_core::{
     Block, DEFAULT_MINUTES_PER_SECTOR, Directive, Faults, LocationType, Place, Result, Route, RouteCycle,
-    Schedule, Slot, Time, Timetable, WeeklyOverride,
+    Schedule, Slot, Time, Timetable, WeeklyOverride, Zone,
 };
 
 use super::scalar::Ready;
@@ -20,12 +20,10 @@ impl ToWire<Option<v1::Schedule>> for Timetable {
 
 impl FromWire<v1::Schedule> for Schedule {
     fn from_wire(wire: &v1::Schedule, faults: &mut Faults) -> Self {
-        let zone = Some(&wire.timezone).filter(|name| !name.is_empty()).map(|name| name.parse());
-        faults.require(
-            !matches!(zone, Some(Err(_))),
-            "timezone",
-            "must be an IANA time zone, like UTC or Europe/Berlin",
-        );
+        let zone = Some(&wire.timezone).filter(|name| !name.is_empty()).map(|name| name.parse::<Zone>());
+        if let Some(Err(problem)) = zone {
+            faults.add("timezone", problem);
+        }
         Self {
             timezone: zone.and_then(Result::ok).unwrap_or_default(),
             shift_offset_hours: wire.shift_offset_hours,

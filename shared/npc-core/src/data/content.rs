@@ -19,7 +19,7 @@ pub enum Definition {
     Routine(Routine),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct NpcDefinition {
     pub id: String,
     pub character: String,
@@ -47,20 +47,20 @@ pub enum Respawn {
     Never,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lifecycle {
     pub respawn: Respawn,
     pub delay_ticks: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Loadout {
     pub hotbar: Vec<String>,
     pub items: Vec<ItemStack>,
     pub worn: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ItemStack {
     pub item: String,
     pub count: u32,

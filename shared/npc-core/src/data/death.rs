@@ -21,7 +21,7 @@ pub struct Death {
     pub respawn_eligible_at: Option<Time>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DeathReport {
     pub npc_id: NpcId,
     pub destruction_cause: DestructionCause,

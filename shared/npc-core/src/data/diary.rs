@@ -1,8 +1,5 @@
 //! Reads a schedule against the clock.
 
-use chrono::{DateTime, NaiveDateTime, TimeZone};
-use chrono_tz::GapInfo;
-
 use crate::Time;
 use crate::data::{Activity, Block, MINUTES_A_DAY, Place, Schedule};
 
@@ -75,8 +72,7 @@ impl<'s> Diary<'s> {
 
     /// Stretches that meet at every boundary of a block or a day, from `from` onwards.
     fn pieces(&self, from: Time) -> impl Iterator<Item = Slot<'s>> {
-        let wall = from.utc().with_timezone(&self.schedule.timezone).naive_local().and_utc().timestamp();
-        let mut minute = wall.div_euclid(60) + i64::from(self.shift_offset_hours) * 60;
+        let mut minute = self.schedule.timezone.wall_minute(from) + i64::from(self.shift_offset_hours) * 60;
         let mut start = from;
         std::iter::from_fn(move || {
             loop {
@@ -122,10 +118,6 @@ impl<'s> Diary<'s> {
 
     /// When the own clock first shows `own` or later.
     fn first_instant_of(&self, own: i64) -> Option<Time> {
-        let wall_seconds = (own - i64::from(self.shift_offset_hours) * 60) * 60;
-        let wall: NaiveDateTime = DateTime::from_timestamp(wall_seconds, 0)?.naive_utc();
-        let instant = self.schedule.timezone.from_local_datetime(&wall).earliest();
-        let instant = instant.or_else(|| GapInfo::new(&wall, &self.schedule.timezone)?.end)?;
-        Some(instant.to_utc().into())
+        self.schedule.timezone.first_instant_of(own - i64::from(self.shift_offset_hours) * 60)
     }
 }

@@ -34,7 +34,7 @@ pub struct Engagement {
     pub due_at: Option<Time>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ResponseRequest {
     pub sector_id: SectorId,
     pub faction_code: String,

@@ -89,7 +89,13 @@ pub struct Story {
 }
 
 impl Story {
+    /// The headline quotes users' names, and becomes one plain line whatever they hold.
     pub fn new(at: Time, kind: EventKind, headline: String) -> Self {
+        let headline = if headline.contains(is_unprintable) {
+            headline.replace(is_unprintable, "\u{fffd}")
+        } else {
+            headline
+        };
         let (profile, engagement, death) = (None, None, None);
         let (from_sector, sector, roster_id, lodging_id) = (None, None, None, None);
         Self { at, kind, headline, profile, from_sector, sector, roster_id, lodging_id, engagement, death }
@@ -143,4 +149,10 @@ impl Event {
             Self::Story(story) => [story.from_sector, story.sector],
         }
     }
+}
+
+/// Controls, line breaks, and the marks that change the direction of what follows.
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -2,7 +2,7 @@ use crate::data::{Archetype, Bed, LodgingId, LodgingType, Object, RegionId, Sect
 use crate::{Faults, limits};
 
 /// A barracks or an outlaw base.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Lodging {
     pub id: LodgingId,
     pub region_id: RegionId,
@@ -17,7 +17,7 @@ pub struct Lodging {
     pub version: i64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Premises {
     Barracks { station_id: Option<String> },
     OutlawBase { is_player_discoverable: bool, discovery_requirements: Object, defenses: Object },

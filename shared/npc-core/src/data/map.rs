@@ -9,14 +9,14 @@ use rustc_hash::FxHashMap;
 use crate::data::SectorId;
 use crate::{Faults, limits};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sector {
     pub sector_id: SectorId,
     /// Where its warps lead. Each is one-way.
     pub warps: Vec<SectorId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Station {
     /// The game's own id; unique in the region.
     pub station_id: String,
@@ -35,7 +35,7 @@ impl Station {
 type Node = u32;
 
 /// Every node's neighbours, in order, in one allocation.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 struct Adjacency {
     starts: Vec<u32>,
     neighbours: Vec<Node>,
@@ -55,7 +55,7 @@ impl Adjacency {
     }
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Map {
     ids: Vec<SectorId>,
     outward: Adjacency,

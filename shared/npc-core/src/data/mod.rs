@@ -19,6 +19,7 @@ mod schedule;
 mod settings;
 mod timetable;
 mod vocabulary;
+mod zone;
 
 pub use clock::{Clock, ClockMode, ClockSetting};
 pub(crate) use content::check_tags;
@@ -29,6 +30,7 @@ pub(crate) use difference::changed_fields;
 pub use difference::{Action, Difference};
 pub use engagement::{Engagement, EngagementState, ResponseRequest, Squad};
 pub use event::{Event, EventKind, Move, Story};
+pub(crate) use ids::next_version;
 pub use ids::{
     CombatLogId, DeathId, EngagementId, LodgingId, NpcId, PlayerId, RegionId, RequestId, RosterId,
     ScheduleId, SectorId, ShipId,
@@ -56,6 +58,7 @@ pub use timetable::Timetable;
 pub use vocabulary::{
     Activity, Archetype, DestructionCause, HullClass, LodgingType, Stage, Status, Vocabulary,
 };
+pub use zone::Zone;
 
 /// Free-form JSON that belongs to the game.
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -18,7 +18,7 @@ const RECRUIT_COMBAT_PERCENT: i32 = -20;
 /// For senior rank, and again for each medal.
 const HONOUR_COMBAT_PERCENT: i32 = 5;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Npc {
     pub id: NpcId,
     pub home_region_id: RegionId,
@@ -53,7 +53,7 @@ pub struct Npc {
     pub spawned_at: Time,
     pub life: Life,
     pub career: Career,
-    /// Rises with every change to this record.
+    /// Changes with every change to this record.
     pub version: i64,
     /// Why the stored record could not be read whole. The unreadable parts hold defaults.
     pub damage: Option<String>,
@@ -68,7 +68,7 @@ pub struct Profile {
 }
 
 /// Where an NPC stands in life. [`Presence`] repeats it without the dates, for hops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Life {
     Present,
     Respawning {
@@ -97,7 +97,7 @@ pub enum ScheduleSource {
     Routine,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Seniority {
     DueAt(Time),
     #[default]
@@ -105,7 +105,7 @@ pub enum Seniority {
 }
 
 /// The rules' own notes on an NPC, mostly deadlines.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Career {
     /// The order in which NPCs were made in the region, which spreads them along a shared route.
     pub serial: i64,
@@ -154,32 +154,32 @@ impl Seniority {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Promotion {
     pub roster_id: RosterId,
     pub seat: u32,
     pub pending_at: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Seat {
     pub number: u32,
     pub is_primary: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bed {
     pub lodging_id: LodgingId,
     pub lodging_type: LodgingType,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ship {
     pub id: ShipId,
     pub hull_class: HullClass,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RoleHistory {
     pub current_role: Option<String>,
     pub role_history: Vec<Stint>,
@@ -187,7 +187,7 @@ pub struct RoleHistory {
     pub decorations: Vec<Decoration>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stint {
     pub role: String,
     pub region_id: RegionId,
@@ -198,14 +198,14 @@ pub struct Stint {
     pub end_reason: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Decoration {
     pub medal_id: String,
     pub awarded_at: Time,
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Backstory {
     pub origin: String,
     pub personality_traits: Vec<String>,
@@ -214,14 +214,14 @@ pub struct Backstory {
     pub portrait_id: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Affinity {
     pub allies: Vec<NpcId>,
     pub rivals: Vec<NpcId>,
 }
 
 /// An order that outranks the schedule for a while.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Directive {
     pub activity: Activity,
     pub place: Place,
@@ -241,7 +241,7 @@ pub struct StatModifiers {
 }
 
 /// The authored part of an NPC. What is `None` gets its default. References take an id or a name.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct NpcSpec {
     pub key: Option<String>,
     pub name: String,
@@ -262,7 +262,7 @@ pub struct NpcSpec {
     pub tags: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AffinitySpec {
     pub allies: Vec<String>,
     pub rivals: Vec<String>,

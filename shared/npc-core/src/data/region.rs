@@ -76,10 +76,6 @@ impl RegionState {
     pub fn etag(&self) -> String {
         self.version.unwrap_or_default().to_string()
     }
-
-    pub(crate) fn revise(&mut self) {
-        self.version = Some(self.version.unwrap_or_default() + 1);
-    }
 }
 
 impl Layout {

@@ -39,12 +39,7 @@ impl RegionSpec {
         faults
             .list("rosters", &self.rosters, limits::ROSTERS_A_REGION, |faults, roster| roster.check(faults));
         faults.list("npcs", &self.npcs, limits::NPCS_A_REGION as usize, |faults, npc| npc.check(faults));
-        let most = limits::TEMPLATE_PARTS;
-        faults.require(
-            self.template_parts() <= most,
-            "rosters",
-            format_args!("give their NPCs more than {most} blocks and waypoints in all"),
-        );
+
         let (seats, most) = (self.seats(), limits::NPCS_A_REGION);
         faults.require(
             seats <= most.into(),
@@ -88,10 +83,6 @@ impl RegionSpec {
         });
     }
 
-    fn template_parts(&self) -> u64 {
-        self.rosters.iter().map(RosterSpec::template_parts).sum()
-    }
-
     fn seats(&self) -> u64 {
         self.rosters.iter().map(|roster| u64::from(roster.target_count)).sum()
     }
@@ -99,7 +90,6 @@ impl RegionSpec {
     /// Whether it is past a limit, and so must not be worked on.
     pub(crate) fn is_oversized(&self) -> bool {
         self.sectors.len().max(self.stations.len()) > limits::SECTORS_A_REGION
-            || self.template_parts() > limits::TEMPLATE_PARTS
             || self.lodgings.len() > limits::LODGINGS_A_REGION
             || self.rosters.len() > limits::ROSTERS_A_REGION
             || self.seats().max(self.npcs.len() as u64) > limits::NPCS_A_REGION.into()

@@ -10,7 +10,7 @@ pub const SHIFT_HOURS: i32 = 8;
 pub const DEFAULT_HOP_CAP: u32 = 5;
 const CAPTAIN_HOP_CAP: u32 = 8;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Roster {
     pub id: RosterId,
     pub region_id: RegionId,
@@ -35,7 +35,7 @@ pub struct Roster {
     pub damage: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NamePool {
     pub first_names: Vec<String>,
     pub surnames: Vec<String>,
@@ -131,11 +131,6 @@ impl RosterSpec {
         self.default_lodging_type.or(of_role.map(|role| role.lodging_type)).unwrap_or_else(usual)
     }
 
-    pub(crate) fn template_parts(&self) -> u64 {
-        self.schedule_template.as_ref().map_or(0, |template| template.parts() as u64)
-            * u64::from(self.target_count)
-    }
-
     pub(crate) fn hop_cap(&self) -> u32 {
         let is_captain = self.archetype().is_some_and(|archetype| is_police_captain(archetype, &self.role));
         self.hop_cap.unwrap_or(if is_captain { CAPTAIN_HOP_CAP } else { DEFAULT_HOP_CAP })
@@ -160,12 +155,7 @@ impl RosterSpec {
         self.schedule_template
             .iter()
             .for_each(|schedule| faults.at("schedule_template", |f| schedule.check(f)));
-        let most = limits::TEMPLATE_PARTS;
-        faults.require(
-            self.template_parts() <= most,
-            "target_count",
-            format_args!("times the template's blocks and waypoints is more than {most}"),
-        );
+
         self.hop_cap.iter().for_each(|&cap| faults.range("hop_cap", cap, 0..=limits::HOP_CAP));
         // Shorter careers would let one roster keep a scheduler busy with nothing but successors.
         let service = Span::hours(1)..=limits::LONGEST_SPAN;

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use chrono_tz::Tz;
-
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::data::{Activity, SectorId};
+use crate::data::{Activity, SectorId, Zone};
 use crate::{Faults, limits};
 
 pub const MINUTES_A_DAY: u32 = 1440;
@@ -14,7 +12,7 @@ pub const DEFAULT_MINUTES_PER_SECTOR: u32 = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
-    pub timezone: Tz,
+    pub timezone: Zone,
     pub shift_offset_hours: i32,
     pub blocks: Vec<Block>,
     pub weekly_overrides: Vec<WeeklyOverride>,
@@ -180,16 +178,20 @@ impl Schedule {
         }
     }
 
-    /// Its size: blocks, waypoints, and long names at eight bytes a part.
-    pub(crate) fn parts(&self) -> usize {
-        let parts = |block: &Block| match &block.place {
-            Some(Place::PatrolRoute(Some(route))) => 1 + route.sectors.len(),
-            Some(Place::Station { station_id: name } | Place::Lodging { lodging_id: name }) => {
-                1 + name.len() / 8
-            }
-            _ => 1,
+    /// Its blocks and waypoints.
+    fn parts(&self) -> usize {
+        let waypoints =
+            |place: &Place| if let Place::PatrolRoute(Some(route)) = place { route.sectors.len() } else { 0 };
+        self.all_blocks().count() + self.places().map(waypoints).sum::<usize>()
+    }
+
+    /// The bytes of the names in it.
+    fn text_bytes(&self) -> usize {
+        let name = |place: &Place| match place {
+            Place::Station { station_id: name } | Place::Lodging { lodging_id: name } => name.len(),
+            _ => 0,
         };
-        self.all_blocks().map(parts).sum()
+        self.places().map(name).sum()
     }
 
     /// Everything that can be checked without a map.
@@ -215,7 +217,13 @@ impl Schedule {
         faults.require(
             self.parts() <= most,
             "",
-            format_args!("has more than {most} blocks and waypoints in all"),
+            format_args!("has {} blocks and waypoints in all; the limit is {most}", self.parts()),
+        );
+        let (bytes, most) = (self.text_bytes(), limits::SCHEDULE_TEXT_BYTES);
+        faults.require(
+            bytes <= most,
+            "",
+            format_args!("has {bytes} bytes of names and labels in all; the limit is {most}"),
         );
     }
 }

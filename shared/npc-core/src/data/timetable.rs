@@ -1,5 +1,6 @@
 //! A schedule as NPCs and rosters hold it: one copy, however many live by it.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::Dice;
@@ -74,5 +75,12 @@ impl PartialEq for Timetable {
         } else {
             self.to_schedule() == other.to_schedule()
         }
+    }
+}
+
+/// For digests of its holder, which must not cost the schedule's size. It is no key for a map.
+impl Hash for Timetable {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.id, self.shifted_by).hash(state);
     }
 }

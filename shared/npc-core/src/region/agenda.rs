@@ -1,5 +1,6 @@
 //! The one order in which everything that is due in a region happens.
 
+use super::undo::Earlier;
 use crate::data::{Claim, Engagement, EngagementId, EngagementState, Motion, NpcId, RosterId, Vacancy};
 use crate::{Found, Region, Result, Time};
 
@@ -54,6 +55,7 @@ impl Region<'_> {
     /// Moves on to a chore's time. `sees_whole_instant` says that all who have a boundary then are loaded.
     pub(crate) fn begin_chore(&mut self, at: Time, sees_whole_instant: bool) {
         self.state.time = self.state.time.max(at);
+        self.clock = self.state.time;
         self.journal.sees_whole_instant = sees_whole_instant;
     }
 
@@ -64,25 +66,48 @@ impl Region<'_> {
         }
     }
 
+    pub(super) fn set_vacancy(
+        &mut self,
+        roster: RosterId,
+        seat: u32,
+        vacancy: Option<Vacancy>,
+    ) -> Option<Vacancy> {
+        let due = vacancy.as_ref().and_then(Vacancy::due);
+        let old = self.vacancies.put((roster, seat), vacancy);
+        self.reschedule(old.as_ref().and_then(Vacancy::due), due);
+        old
+    }
+
+    pub(super) fn set_engagement(
+        &mut self,
+        id: EngagementId,
+        engagement: Option<Engagement>,
+    ) -> Option<Engagement> {
+        let due = engagement.as_ref().and_then(Engagement::due);
+        let old = self.engagements.put(id, engagement);
+        self.reschedule(old.as_ref().and_then(Engagement::due), due);
+        old
+    }
+
     pub(crate) fn put_vacancy(&mut self, vacancy: Vacancy) {
-        let due = vacancy.due();
-        let old = self.vacancies.put((vacancy.roster_id, vacancy.seat), Some(vacancy));
-        self.reschedule(old.and_then(|old| old.due()), due);
+        let (roster, seat) = (vacancy.roster_id, vacancy.seat);
+        let old = self.set_vacancy(roster, seat, Some(vacancy));
+        self.undo.note(|| Earlier::Vacancy(roster, seat, old.map(Box::new)));
     }
 
     pub(crate) fn close_vacancy(&mut self, roster: RosterId, seat: u32) -> Result<Option<Vacancy>> {
         if self.vacancy(roster, seat)?.is_none() {
             return Ok(None);
         }
-        let old = self.vacancies.put((roster, seat), None);
-        self.reschedule(old.as_ref().and_then(Vacancy::due), None);
+        let old = self.set_vacancy(roster, seat, None);
+        self.undo.note(|| Earlier::Vacancy(roster, seat, old.clone().map(Box::new)));
         Ok(old)
     }
 
     pub(crate) fn put_engagement(&mut self, engagement: Engagement) {
-        let due = engagement.due();
-        let old = self.engagements.put(engagement.id, Some(engagement));
-        self.reschedule(old.and_then(|old| old.due()), due);
+        let id = engagement.id;
+        let old = self.set_engagement(id, Some(engagement));
+        self.undo.note(|| Earlier::Engagement(id, old.map(Box::new)));
     }
 
     /// Takes in stored rows. Whatever the rules have changed since stays as it is.

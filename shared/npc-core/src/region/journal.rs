@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::revisions::Originals;
+use super::undo::Earlier;
 use crate::data::{
     Activity, Death, Engagement, Errand, Event, EventKind, Lodging, LodgingId, Map, Motion, Move, Npc, NpcId,
     RegionState, Roster, RosterId, Story, Timetable, Travel, Vacancy,
 };
-use crate::{Chore, Due, Reason, Region, Result, Time};
+use crate::{Chore, Due, Error, Reason, Region, Result, Time};
 
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
@@ -77,6 +78,7 @@ impl Region<'_> {
     pub(crate) fn motion_mut(&mut self, id: NpcId) -> Result<&mut Motion> {
         self.remember_npc(id);
         let entry = self.people.entry_mut(id)?;
+        self.undo.note_entry(id, entry);
         entry.motion_changed = true;
         if !std::mem::replace(&mut entry.in_step, true) {
             self.journal.step.push(id);
@@ -85,14 +87,13 @@ impl Region<'_> {
     }
 
     pub(crate) fn errand_mut(&mut self, id: NpcId) -> Result<&mut Errand> {
-        self.motion_mut(id)?
-            .errand_mut()
-            .ok_or_else(|| Reason::NpcHasNoSector.because(format_args!("NPC {id} is not present")))
+        self.motion_mut(id)?.errand_mut().ok_or_else(|| Error::Bug(format!("NPC {id} is not present")))
     }
 
     pub(crate) fn edit<T>(&mut self, id: NpcId, change: impl FnOnce(&mut Npc) -> T) -> Result<T> {
-        self.npc(id)?;
+        let earlier = self.npc(id)?;
         self.motion_mut(id)?;
+        self.undo.note(|| Earlier::Record(earlier));
         self.people.edit(id, change)
     }
 
@@ -147,7 +148,7 @@ impl Region<'_> {
     }
 
     pub(crate) fn story(&self, kind: EventKind, headline: String) -> Story {
-        Story::new(self.now(), kind, headline)
+        Story::new(self.clock, kind, headline)
     }
 
     pub(crate) fn tell(&mut self, story: Story) {
@@ -164,7 +165,7 @@ impl Region<'_> {
         let profile = self.profile(id)?;
         let entry = self.people.entry_mut(id)?;
         let from_sector = std::mem::replace(&mut entry.told, profile.whereabouts).sector;
-        entry.record_untold = false;
+        entry.told_version = None;
         let story = self.story(kind, format!("{} {what}", profile.npc.display_name()));
         let (sector, roster_id) = (profile.whereabouts.sector, profile.npc.roster_id);
         Ok(Story { profile: Some(profile), from_sector, sector, roster_id, ..story })
@@ -215,7 +216,7 @@ impl Region<'_> {
         }
         let (was_due, due) = (entry.queued_at, entry.motion.due_at());
         entry.queued_at = due;
-        let whereabouts = entry.stamp(now);
+        let whereabouts = entry.stamp(self.clock);
         let stranded = whereabouts.activity == Activity::ErrorStranded;
         let was_stranded = std::mem::replace(&mut entry.told_stranded, stranded);
 
@@ -225,10 +226,10 @@ impl Region<'_> {
             self.announce(id, EventKind::NpcStranded, "is stranded, with no path to take")?;
         } else if was_stranded && !stranded && entry.motion.errand().is_some() {
             self.announce(id, EventKind::NpcRecovered, "is no longer stranded")?;
-        } else if entry.record_untold {
+        } else if entry.told_version.is_some() {
             self.announce(id, EventKind::NpcUpdated, "was updated")?;
         } else if !self.journal.collapsing {
-            self.journal.events.extend(entry_move(id, entry, now, false));
+            self.journal.events.extend(entry_move(id, entry, self.clock, false));
         }
         let in_agenda = |at: Option<Time>| at.map(|at| Due { at, chore: Chore::Npc(id) });
         self.reschedule(in_agenda(was_due), in_agenda(due));

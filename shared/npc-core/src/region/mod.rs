@@ -11,8 +11,10 @@ mod people;
 mod revisions;
 mod source;
 mod table;
+mod undo;
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +30,7 @@ use self::table::Table;
 use crate::Time;
 use crate::data::{
     Engagement, EngagementId, Layout, Lodging, LodgingId, Map, RegionId, RegionState, Roster, RosterId,
-    Settings, Vacancy,
+    Settings, Vacancy, next_version,
 };
 
 /// Its fields are private to this module, so rules can only read what is loaded, and only change
@@ -36,6 +38,7 @@ use crate::data::{
 #[derive(Clone)]
 pub struct Region<'s> {
     state: RegionState,
+    clock: Time,
     settings: Settings,
     map: Arc<Map>,
     layout: Arc<Layout>,
@@ -44,6 +47,7 @@ pub struct Region<'s> {
     engagements: Table<EngagementId, Engagement>,
     agenda: BTreeSet<Due>,
     journal: journal::Journal,
+    undo: undo::UndoLog,
     source: Option<&'s dyn Source>,
     fetched: FxHashSet<Want>,
     stored_residents: FxHashMap<LodgingId, u32>,
@@ -53,6 +57,8 @@ impl<'s> Region<'s> {
     /// A region that has nothing in it yet, and so needs no source.
     pub fn empty(state: RegionState, settings: Settings) -> Self {
         Self {
+            clock: state.time,
+            undo: undo::UndoLog::default(),
             state,
             settings,
             map: Arc::default(),
@@ -106,19 +112,36 @@ impl<'s> Region<'s> {
         &mut self.state
     }
 
+    /// How far the region has been lived. Schedules go by this.
     pub fn now(&self) -> Time {
         self.state.time
     }
 
-    /// Moves to the time at which a command takes effect: the clock's, or the oldest unapplied
-    /// due time if that is earlier.
-    pub fn begin_command(&mut self, clock: Time, next_due_at: Option<Time>) {
-        self.state.time = self.state.time.max(next_due_at.map_or(clock, |due| due.min(clock)));
+    /// What anything that starts now is dated and timed by. In a call it is the world's clock, which
+    /// is ahead of [`Self::now`] while the region is paused or lags. In a chore it is the chore's time.
+    pub fn clock(&self) -> Time {
+        self.clock
     }
 
-    pub(crate) fn next_id<Id: From<Uuid>>(&mut self) -> Id {
+    /// The region's own time moves up to the clock's, but not past work that is still to be applied.
+    pub fn begin_command(&mut self, clock: Time, next_due_at: Option<Time>) {
+        self.state.time = self.state.time.max(next_due_at.map_or(clock, |due| due.min(clock)));
+        self.clock = clock.max(self.state.time);
+    }
+
+    /// `description` tells the new thing from any other that could have been made in its place.
+    pub(crate) fn next_id<Id: From<Uuid>>(&mut self, description: &impl Hash) -> Id {
         self.state.serial += 1;
-        self.state.id.child(self.state.serial).into()
+        // A region's first spec gives the same ids whenever it is applied.
+        let made_at = self.state.is_built().then_some(self.clock);
+        self.state.id.child(self.state.serial, &(description, made_at)).into()
+    }
+
+    /// Gives the region a new version, after a change to its row or its map.
+    pub(crate) fn revise(&mut self) {
+        let RegionState { id, display_name, paused, version, .. } = &self.state;
+        self.state.version =
+            Some(next_version(version.unwrap_or_default(), &(id, display_name, paused, &self.map)));
     }
 
     pub(crate) fn set_map(&mut self, map: Map) {
@@ -126,22 +149,26 @@ impl<'s> Region<'s> {
         self.journal.map_changed = true;
     }
 
-    /// Stores a roster, or removes it.
+    /// Stores a roster under a new version, or removes it.
     pub(crate) fn put_roster(&mut self, id: RosterId, roster: Option<Roster>) {
         self.journal.rosters.insert(id);
         let layout = Arc::make_mut(&mut self.layout);
         match roster {
-            Some(roster) => layout.put_roster(roster),
+            Some(roster) => {
+                layout.put_roster(Roster { version: next_version(roster.version, &roster), ..roster })
+            }
             None => layout.remove_roster(id),
         }
     }
 
-    /// Stores a lodging, or removes it.
+    /// Stores a lodging under a new version, or removes it.
     pub(crate) fn put_lodging(&mut self, id: LodgingId, lodging: Option<Lodging>) {
         self.journal.lodgings.insert(id);
         let layout = Arc::make_mut(&mut self.layout);
         match lodging {
-            Some(lodging) => layout.put_lodging(lodging),
+            Some(lodging) => {
+                layout.put_lodging(Lodging { version: next_version(lodging.version, &lodging), ..lodging })
+            }
             None => layout.remove_lodging(id),
         }
     }

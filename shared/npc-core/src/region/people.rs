@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::data::{Activity, LodgingId, Motion, Npc, NpcId, RosterId, SectorId, Whereabouts, shift_of};
+use crate::data::{
+    Activity, LodgingId, Motion, Npc, NpcId, RosterId, SectorId, Whereabouts, next_version, shift_of,
+};
 use crate::{Error, Result, Time};
 
 #[derive(Clone)]
@@ -18,15 +20,17 @@ pub(crate) struct Entry {
     /// What the last event about it said.
     pub told: Whereabouts,
     pub told_stranded: bool,
-    /// Its record has changed since the last event that carried it.
-    pub record_untold: bool,
+    /// Set while its record has changed since the last event that carried it: the version that that event had.
+    pub told_version: Option<i64>,
+    /// Its record has changed since its version was worked out.
+    pub needs_version: bool,
     /// Its time in the agenda.
     pub queued_at: Option<Time>,
     pub in_step: bool,
     pub motion_changed: bool,
     pub record_changed: bool,
     /// The sector that `last_seen_at` was last brought up to date for.
-    seen_in: Option<SectorId>,
+    pub seen_in: Option<SectorId>,
 }
 
 impl Entry {
@@ -38,7 +42,8 @@ impl Entry {
             record,
             told,
             told_stranded: told.activity == Activity::ErrorStranded,
-            record_untold: false,
+            told_version: None,
+            needs_version: false,
             in_step: false,
             motion_changed: false,
             record_changed: false,
@@ -50,9 +55,21 @@ impl Entry {
     pub fn stamp(&mut self, now: Time) -> Whereabouts {
         let mut whereabouts = self.motion.whereabouts();
         if std::mem::replace(&mut self.seen_in, whereabouts.sector) != whereabouts.sector {
-            (self.motion.last_seen_at, whereabouts.last_seen_at) = (now, now);
+            self.motion.last_seen_at = self.motion.last_seen_at.max(now);
+            whereabouts.last_seen_at = self.motion.last_seen_at;
         }
         whereabouts
+    }
+
+    /// Works out the version of a changed record. How often this is called makes no difference.
+    pub fn update_version(&mut self) {
+        if let Some((record, told)) = self.record.as_mut().zip(self.told_version)
+            && std::mem::take(&mut self.needs_version)
+        {
+            let npc = Arc::make_mut(record);
+            npc.version = told;
+            npc.version = next_version(told, npc);
+        }
     }
 }
 
@@ -138,7 +155,12 @@ impl People {
     pub fn add(&mut self, npc: Npc, motion: Motion) {
         self.gone.remove(&npc.id);
         self.count(&npc, true);
-        let entry = Entry { record_changed: true, record_untold: true, ..Entry::new(motion, None) };
+        let entry = Entry {
+            record_changed: true,
+            told_version: Some(npc.version),
+            needs_version: true,
+            ..Entry::new(motion, None)
+        };
         self.entries.insert(npc.id, Entry { record: Some(Arc::new(npc)), queued_at: None, ..entry });
     }
 
@@ -153,12 +175,10 @@ impl People {
     pub fn edit<T>(&mut self, id: NpcId, change: impl FnOnce(&mut Npc) -> T) -> Result<T> {
         let entry = self.entry_mut(id)?;
         let mut record = entry.record.take().ok_or_else(|| not_loaded(id))?;
-        let first_change = !std::mem::replace(&mut entry.record_untold, true);
-        entry.record_changed = true;
+        entry.told_version.get_or_insert(record.version);
+        (entry.record_changed, entry.needs_version) = (true, true);
         self.count(&record, false);
-        let npc = Arc::make_mut(&mut record);
-        let value = change(npc);
-        npc.version += i64::from(first_change);
+        let value = change(Arc::make_mut(&mut record));
         self.count(&record, true);
         self.entry_mut(id)?.record = Some(record);
         Ok(value)

@@ -28,6 +28,8 @@ pub enum Want {
     /// A faction's NPCs on duty in these sectors. Their records may be left out.
     OnDuty(String, Vec<SectorId>),
     Residents(LodgingId),
+    /// The members of these rosters who have no bed.
+    Unhoused(Vec<RosterId>),
     /// Those whose mentor or successor is one of these, which are sorted.
     Referring(Vec<NpcId>),
     Vacancies(RosterId),
@@ -50,6 +52,9 @@ impl Want {
             Self::Primaries(roster) => seat_in(roster).is_some_and(|seat| seat.is_primary),
             Self::Named(roster, names) => seat_in(roster).is_some() && names.contains(&npc.name),
             Self::Residents(lodging) => npc.lodging.is_some_and(|bed| bed.lodging_id == *lodging),
+            Self::Unhoused(rosters) => {
+                npc.lodging.is_none() && npc.post().is_some_and(|(roster, _)| rosters.contains(&roster))
+            }
             Self::Referring(sorted) => {
                 npc.mentor_id.iter().chain(&npc.replaced_by_id).any(|id| sorted.binary_search(id).is_ok())
             }
@@ -126,10 +131,12 @@ impl Region<'_> {
     }
 
     pub fn profile(&mut self, id: NpcId) -> Result<Profile> {
-        let npc = self.npc(id)?;
-        let now = self.now();
+        self.npc(id)?;
         let entry = self.people.entry_mut(id)?;
-        Ok(Profile { npc, whereabouts: entry.stamp(now), set_aside: entry.motion.set_aside.clone() })
+        self.undo.note_entry(id, entry);
+        entry.update_version();
+        let (whereabouts, set_aside) = (entry.stamp(self.clock), entry.motion.set_aside.clone());
+        Ok(Profile { npc: self.npc(id)?, whereabouts, set_aside })
     }
 
     /// Everyone, in order of id.

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use chrono_tz::Tz;
 use npc_core::{
-    Activity, Block, Object, Place, Result, Route, RouteCycle, Schedule, SectorId, WeeklyOverride,
+    Activity, Block, Object, Place, Result, Route, RouteCycle, Schedule, SectorId, WeeklyOverride, Zone,
 };
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +11,7 @@ use super::{Stored, stored};
 use crate::types::PgEnum;
 
 stored!(Schedule as StoredSchedule {
-    timezone: Tz,
+    timezone: Zone,
     shift_offset_hours: i32,
     blocks: Vec<Block>,
 } optional {
@@ -35,15 +34,34 @@ stored!(Route as StoredRoute {
     minutes_per_sector: u32,
 });
 
-impl Stored for Tz {
-    type Form = Self;
+/// By its name.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct StoredZone(Zone);
 
-    fn to_stored(&self) -> Self {
-        *self
+impl TryFrom<String> for StoredZone {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse().map(Self)
+    }
+}
+
+impl From<StoredZone> for String {
+    fn from(zone: StoredZone) -> Self {
+        zone.0.to_string()
+    }
+}
+
+impl Stored for Zone {
+    type Form = StoredZone;
+
+    fn to_stored(&self) -> StoredZone {
+        StoredZone(self.clone())
     }
 
-    fn from_stored(zone: Self) -> Self {
-        zone
+    fn from_stored(zone: StoredZone) -> Self {
+        zone.0
     }
 }
 

@@ -26,9 +26,11 @@ pub fn apply(region: &mut Region<'_>, spec: &RegionSpec, catalog: &Catalog) -> R
     let changed: Vec<_> =
         changed.into_iter().filter_map(|(field, differs)| differs.then_some(field)).collect();
     let is_remapped = changed.contains(&"map");
-    if let Some(difference) = Difference::of("region", &spec.name, (!is_new).then_some(changed)) {
+    let region_difference = Difference::of("region", &spec.name, (!is_new).then_some(changed));
+    let is_revised = region_difference.is_some();
+    if let Some(difference) = region_difference {
         region.state_mut().display_name.clone_from(&spec.display_name);
-        region.state_mut().revise();
+
         let kind = if is_new { EventKind::RegionProvisioned } else { EventKind::RegionUpdated };
         region.tell(region.story(kind, format!("Region {} was {}d", spec.name, difference.action)));
         differences.push(difference);
@@ -48,6 +50,9 @@ pub fn apply(region: &mut Region<'_>, spec: &RegionSpec, catalog: &Catalog) -> R
         replan::follow_map(region)?;
     }
     founded.into_iter().try_for_each(|roster| roster::found_roster(region, roster))?;
+    if is_revised {
+        region.revise();
+    }
     Ok(run.differences)
 }
 

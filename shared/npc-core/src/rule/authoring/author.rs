@@ -7,12 +7,14 @@ use crate::data::{
     ScheduleSource, Stage, Timetable, changed_fields,
 };
 use crate::rule::ground::{guard, place};
-use crate::rule::life::{seat, spawn, ties};
+use crate::rule::life::{bed, seat, spawn, ties};
 use crate::rule::movement::routine;
-use crate::{Faults, Reason, Region, Result, defaults};
+use crate::{Error, Faults, Reason, Region, Result, defaults};
 
 /// When a legacy `patrol_route` is flown, if the schedule has no patrol: the police's hours.
 const LEGACY_PATROL: Archetype = Archetype::LawEnforcement;
+
+const TAGS_OF_A_DEFINITION: &str = "are those of its definition; change them there";
 
 /// Whether a spec is laid over an NPC that has just been made, or over one that has lived.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +25,9 @@ enum Draft {
 
 pub fn create_npc(region: &mut Region<'_>, spec: &NpcSpec, catalog: &Catalog) -> Result<NpcId> {
     let id = introduce(region, spec, catalog, Stage::Recruit)?;
+    if !spec.tags.is_empty() && spec.tags != region.npc(id)?.tags {
+        return Err(Error::invalid("tags", TAGS_OF_A_DEFINITION));
+    }
     ties::set_affinity(region, id, &spec.npc_social_affinity)?;
     Ok(id)
 }
@@ -55,7 +60,7 @@ pub(crate) fn introduce(
     }
     let roster =
         spec.roster_id.as_deref().and_then(|name| region.layout().find_roster(name)).map(|roster| roster.id);
-    let id = spawn::conceive(region, spec.archetype.unwrap_or(Archetype::Civilian), stage)?;
+    let id = spawn::add_blank(region, spec.archetype.unwrap_or(Archetype::Civilian), stage, spec)?;
     let definition = spec
         .definition_id
         .as_deref()
@@ -86,7 +91,18 @@ pub(crate) fn introduce(
     Ok(id)
 }
 
+/// `spec` is the whole NPC as it is to be. What could not take effect is refused.
 pub fn update_npc(region: &mut Region<'_>, id: NpcId, spec: &NpcSpec, catalog: &Catalog) -> Result<()> {
+    let npc = region.npc(id)?;
+    Faults::gather(|faults| {
+        faults.require(npc.definition.is_none() || spec.tags == npc.tags, "tags", TAGS_OF_A_DEFINITION);
+        if !npc.is_serving() {
+            let over = "cannot be changed in this way once its career is over";
+            faults.require(spec.home_barracks_id.is_none(), "home_barracks_id", over);
+            faults.require(spec.home_outlaw_base_id.is_none(), "home_outlaw_base_id", over);
+            faults.require(spec.daily_schedule.is_some(), "daily_schedule", over);
+        }
+    })?;
     revise(region, id, spec, catalog)?;
     ties::set_affinity(region, id, &spec.npc_social_affinity).map(drop)
 }
@@ -112,6 +128,9 @@ pub(crate) fn revise(
         if replans || is_repaired {
             routine::start_afresh(region, id)?;
         }
+    }
+    if spec.home_barracks_id.is_none() && spec.home_outlaw_base_id.is_none() && bed::rehouse(region, id)? {
+        changed.push("lodging");
     }
     Ok(changed)
 }

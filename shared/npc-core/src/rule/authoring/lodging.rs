@@ -37,7 +37,7 @@ pub fn write_lodging(
         return Err(Reason::LimitReached.because("the region has as many lodgings as it may"));
     }
     let new = Lodging {
-        id: id.unwrap_or_else(|| region.next_id()),
+        id: id.unwrap_or_else(|| region.next_id(&(&spec.name, spec.kind(), &spec.faction_code))),
         region_id: region.id(),
         name: spec.name.clone(),
         faction_code: spec.faction_code.clone(),
@@ -53,7 +53,7 @@ pub fn write_lodging(
                 defenses: spec.defenses.clone().unwrap_or_default(),
             },
         },
-        version: old.as_ref().map_or(1, |old| old.version + 1),
+        version: old.as_ref().map_or(0, |old| old.version),
     };
     let id = new.id;
     let changed = old.as_ref().map(|old| changed_fields!(old, new; name, faction_code, archetype, sector_id, capacity, amenities, premises));
@@ -71,7 +71,8 @@ pub fn write_lodging(
         region.story(EventKind::LodgingChanged, format!("Lodging {} was {}d", new.name, difference.action));
     region.tell(Story { lodging_id: Some(id), sector: Some(new.sector_id), ..story });
     let has_moved = old.is_some_and(|old| old.sector_id != new.sector_id);
-    region.put_lodging(id, Some(new));
+    region.put_lodging(id, Some(new.clone()));
+    bed::house_the_unhoused(region, &new)?;
     if has_moved {
         replan::replan_everyone(region)?;
     }
@@ -95,11 +96,7 @@ pub fn delete_lodging(region: &mut Region<'_>, id: LodgingId, force: bool) -> Re
         return Err(Reason::HasDependants.because(message));
     }
     for roster in rosters {
-        roster::store_roster(
-            region,
-            Roster { default_lodging_id: None, version: roster.version + 1, ..roster },
-            Action::Update,
-        );
+        roster::store_roster(region, Roster { default_lodging_id: None, ..roster }, Action::Update);
     }
     region.put_lodging(id, None);
     replan::refuse_missing_places(region)?;

@@ -71,7 +71,7 @@ pub fn update_map(region: &mut Region<'_>, edit: &MapEdit) -> Result<()> {
     let map = Map::new(&sectors, stations.into_values().cloned().collect());
     if map != **region.map() {
         region.set_map(map);
-        region.state_mut().revise();
+        region.revise();
         replan::follow_map(region)?;
     }
     Ok(())

@@ -5,6 +5,7 @@ pub(crate) mod apply;
 pub(crate) mod author;
 pub(crate) mod lodging;
 pub(crate) mod map_change;
+mod members;
 pub(crate) mod notes;
 pub(crate) mod pack;
 pub(crate) mod recover;

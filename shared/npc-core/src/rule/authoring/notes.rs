@@ -70,7 +70,13 @@ pub fn notes_on(region: &mut Region<'_>, spec: &RegionSpec) -> Result<Vec<String
         rosters.iter().filter(|roster| roster.target_count == 0).flat_map(|roster| &roster.bang_roster_ref);
     let no_beds = spec.lodgings.iter().filter(|lodging| lodging.capacity == 0).map(|lodging| &lodging.name);
 
+    let own_tags = spec.npcs.iter().filter(|npc| npc.definition_id.is_some() && !npc.tags.is_empty());
+
     let notes = [
+        note(
+            "the tags of these are not used, since their definitions have their own",
+            own_tags.map(NpcSpec::file_key),
+        ),
         note("will be stranded, with no way there and home again", cut_off),
         note("a bare number is minutes, so write \"06:00\" for an hour", in_minutes),
         note("rosters with no target_count", no_seats),

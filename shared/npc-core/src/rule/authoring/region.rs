@@ -22,6 +22,6 @@ pub fn set_paused(region: &mut Region<'_>, paused: bool) -> Result<()> {
 }
 
 fn announce_region(region: &mut Region<'_>, what: &str) {
-    region.state_mut().revise();
+    region.revise();
     region.tell(region.story(EventKind::RegionUpdated, format!("Region {} {what}", region.state().name)));
 }

@@ -1,15 +1,12 @@
 //! Creates, changes and deletes rosters.
 
-use std::collections::HashSet;
-
+use super::members;
 use crate::data::{
     Action, Archetype, Claim, Difference, EventKind, Lodging, Roster, RosterId, RosterSpec, Stage, Story,
     changed_fields,
 };
-use crate::region::ALL_SEATS;
 use crate::rule::ground::{guard, place};
 use crate::rule::life::{promotion, removal, seat, spawn};
-use crate::rule::movement::routine;
 use crate::{Faults, Reason, Region, Result, Want, defaults, limits};
 
 pub fn create_roster(region: &mut Region<'_>, spec: &RosterSpec) -> Result<RosterId> {
@@ -36,7 +33,9 @@ pub fn write_roster(
     spec: &RosterSpec,
 ) -> Result<(RosterId, Option<Difference>)> {
     let old = id.map(|id| region.layout().roster(id).cloned()).transpose()?;
-    let id = id.unwrap_or_else(|| region.next_id());
+    let id = id.unwrap_or_else(|| {
+        region.next_id(&(&spec.bang_roster_ref, &spec.faction_code, &spec.role, spec.host_sector_id))
+    });
     let new = Faults::gather(|faults| compose_roster(region, faults, id, spec, old.as_ref()))?;
     if region.layout().find_roster(&new.bang_roster_ref).is_some_and(|namesake| namesake.id != id) {
         return Err(
@@ -52,7 +51,7 @@ pub fn write_roster(
     };
     store_roster(region, new.clone(), difference.action);
     match old {
-        Some(old) => follow_roster(region, &old, &new)?,
+        Some(old) => members::follow_roster(region, &old, &new)?,
         None if region.layout().rosters.len() > limits::ROSTERS_A_REGION => {
             return Err(Reason::LimitReached.because("the region has as many rosters as it may"));
         }
@@ -123,6 +122,12 @@ fn compose_roster(
         faults.require(old.faction_code == spec.faction_code, "faction_code", "cannot be changed");
         faults.require(old.role == spec.role, "role", "cannot be changed");
         faults.require(old.default_archetype == archetype, "default_archetype", "cannot be changed");
+        let is_ignored = |asked| asked != old.default_lodging_type && asked != lodging_type;
+        faults.require(
+            !spec.default_lodging_type.is_some_and(is_ignored),
+            "default_lodging_type",
+            "must be the kind of the default lodging",
+        );
     }
     let template = spec
         .schedule_template
@@ -146,65 +151,9 @@ fn compose_roster(
         hop_cap: spec.hop_cap(),
         length_of_service: spec.length_of_service,
         directive: old.and_then(|old| old.directive.clone()),
-        version: old.map_or(1, |old| old.version + 1),
+        version: old.map_or(0, |old| old.version),
         damage: None,
     }
-}
-
-/// Brings seats and members in line with a changed roster.
-fn follow_roster(region: &mut Region<'_>, old: &Roster, new: &Roster) -> Result<()> {
-    if old.target_count != new.target_count {
-        let vacancies: Vec<_> = region.vacancies_of(new.id)?.cloned().collect();
-        for vacancy in
-            vacancies.iter().filter(|vacancy| vacancy.seat >= new.target_count && vacancy.due().is_some())
-        {
-            region.close_vacancy(new.id, vacancy.seat)?;
-        }
-        let holders = region.holders(new.id, old.target_count..=u32::MAX)?;
-        let held: HashSet<_> = holders.iter().filter_map(|npc| npc.seat).map(|seat| seat.number).collect();
-        for seat in old.target_count..new.target_count {
-            if !held.contains(&seat) && region.vacancy(new.id, seat)?.is_none() {
-                seat::open_seat(region, new.id, seat, None)?;
-            }
-        }
-        if new.target_count > old.target_count {
-            let seats: u32 = region.layout().rosters.values().map(|roster| roster.target_count).sum();
-            guard::make_room_for(
-                region,
-                (new.target_count - old.target_count).max(seats.saturating_sub(region.state().population)),
-            )?;
-        }
-    }
-    if old.schedule_template != new.schedule_template {
-        follow_template(region, new)?;
-    }
-    let gains_term = new.length_of_service.filter(|_| old.length_of_service.is_none());
-    if old.host_sector_id != new.host_sector_id || gains_term.is_some() {
-        for member in region.holders(new.id, ALL_SEATS)? {
-            region.edit(member.id, |npc| {
-                if old.host_sector_id != new.host_sector_id {
-                    npc.home_sector_id = new.host_sector_id;
-                }
-                let seated_at =
-                    npc.role_history.role_history.last().map_or(npc.spawned_at, |stint| stint.started_at);
-                npc.career.retires_at =
-                    npc.career.retires_at.or(gains_term.map(|service| seated_at + service));
-            })?;
-            routine::resume(region, member.id)?;
-        }
-    }
-    Ok(())
-}
-
-/// Members who follow the template take the new one. One with a schedule of its own keeps it.
-fn follow_template(region: &mut Region<'_>, roster: &Roster) -> Result<()> {
-    for member in region.holders(roster.id, ALL_SEATS)? {
-        if let Some(seat) = member.seat.filter(|_| member.follows_template() && member.damage.is_none()) {
-            region.edit(member.id, |npc| npc.daily_schedule = roster.schedule_for(seat.number))?;
-            routine::start_afresh(region, member.id)?;
-        }
-    }
-    Ok(())
 }
 
 /// With `force`, everyone who belongs to it, or did when their career ended, is deleted too.
@@ -227,11 +176,7 @@ pub fn delete_roster(region: &mut Region<'_>, id: RosterId, force: bool) -> Resu
         return Err(Reason::HasDependants.because(message));
     }
     for roster in feeders {
-        store_roster(
-            region,
-            Roster { promotes_to_roster_id: None, version: roster.version + 1, ..roster },
-            Action::Update,
-        );
+        store_roster(region, Roster { promotes_to_roster_id: None, ..roster }, Action::Update);
     }
     for member in members.iter().filter(|npc| npc.seat.is_some()) {
         region.edit(member.id, |npc| npc.seat = None)?;

@@ -48,7 +48,7 @@ pub fn clear_roster_directive(region: &mut Region<'_>, id: RosterId) -> Result<V
 
 /// Starts or ends an NPC's directive when its time has come.
 pub(crate) fn update_directive(region: &mut Region<'_>, id: NpcId) -> Result<()> {
-    let now = region.now();
+    let now = region.clock();
     match &region.npc(id)?.directive {
         Some(order) if order.ends_at <= now => end_directive(region, id, "has carried out an order"),
         Some(order) if order.starts_at <= now && !order.in_force => {
@@ -60,7 +60,7 @@ pub(crate) fn update_directive(region: &mut Region<'_>, id: NpcId) -> Result<()>
 }
 
 fn accept(region: &Region<'_>, mut directive: Directive, roster_id: Option<RosterId>) -> Result<Directive> {
-    let starts_at = directive.starts_at.max(region.now());
+    let starts_at = directive.starts_at.max(region.clock());
     Faults::gather(|faults| {
         faults.at("directive", |faults| {
             directive.check(faults);
@@ -73,7 +73,7 @@ fn accept(region: &Region<'_>, mut directive: Directive, roster_id: Option<Roste
         });
     })?;
     place::pin_lodging(region, &mut directive.place);
-    Ok(Directive { starts_at, in_force: starts_at == region.now(), roster_id, ..directive })
+    Ok(Directive { starts_at, in_force: starts_at == region.clock(), roster_id, ..directive })
 }
 
 fn give(region: &mut Region<'_>, id: NpcId, directive: Directive) -> Result<()> {

@@ -18,7 +18,7 @@ pub fn request_response(region: &mut Region<'_>, request: ResponseRequest) -> Re
         faults.text("faction_code", &request.faction_code, limits::CODE);
         faults.range("squad_size", request.squad_size, u32::from(!request.include_captain)..=limits::SQUAD);
     })?;
-    let engagement = engagement::new_engagement(region, request);
+    let engagement = engagement::new_engagement(region, request, &[]);
     let id = engagement.id;
     if !dispatch(region, engagement)? {
         engagement::announce_engagement(
@@ -33,7 +33,7 @@ pub fn request_response(region: &mut Region<'_>, request: ResponseRequest) -> Re
 
 pub(crate) fn retry_request(region: &mut Region<'_>, id: EngagementId) -> Result<()> {
     let engagement = region.engagement(id)?;
-    let is_last_try = region.now() >= engagement.requested_at + LONGEST_WAIT;
+    let is_last_try = region.clock() >= engagement.requested_at + LONGEST_WAIT;
     if !dispatch(region, engagement)? && is_last_try {
         engagement::expire_engagement(region, id)?;
     }
@@ -46,7 +46,7 @@ fn dispatch(region: &mut Region<'_>, engagement: Engagement) -> Result<bool> {
     if squad.is_empty() {
         // All retry on the minute, so that the oldest comes first.
         let retry_at =
-            (region.now().floor(RETRY_EVERY) + RETRY_EVERY).min(engagement.requested_at + LONGEST_WAIT);
+            (region.clock().floor(RETRY_EVERY) + RETRY_EVERY).min(engagement.requested_at + LONGEST_WAIT);
         region.put_engagement(Engagement { due_at: Some(retry_at), ..engagement });
         return Ok(false);
     }

@@ -10,10 +10,16 @@ use crate::rule::ground::guard::refuse;
 use crate::rule::movement::{routine, travel};
 use crate::{Error, Faults, Reason, Region, Result, Span, limits};
 
-pub(crate) fn new_engagement(region: &mut Region<'_>, request: ResponseRequest) -> Engagement {
+/// `fighters` are those that the caller has chosen, if it has.
+pub(crate) fn new_engagement(
+    region: &mut Region<'_>,
+    request: ResponseRequest,
+    fighters: &[NpcId],
+) -> Engagement {
+    let id = region.next_id(&(&request, fighters));
     let ResponseRequest { sector_id, faction_code, squad_size, include_captain } = request;
     Engagement {
-        id: region.next_id(),
+        id,
         region_id: region.id(),
         serial: region.state().serial,
         state: EngagementState::Waiting,
@@ -23,7 +29,7 @@ pub(crate) fn new_engagement(region: &mut Region<'_>, request: ResponseRequest) 
         include_captain,
         npc_ids: Vec::new(),
         active_npc_ids: Vec::new(),
-        requested_at: region.now(),
+        requested_at: region.clock(),
         dispatched_at: None,
         ended_at: None,
         due_at: None,
@@ -35,7 +41,7 @@ pub(crate) fn start_engagement(
     engagement: Engagement,
     squad: Vec<NpcId>,
 ) -> Result<()> {
-    let (id, sector, now) = (engagement.id, engagement.sector_id, region.now());
+    let (id, sector, now) = (engagement.id, engagement.sector_id, region.clock());
     region.put_engagement(Engagement {
         state: EngagementState::Active,
         npc_ids: squad.clone(),
@@ -92,7 +98,8 @@ pub fn begin_combat(region: &mut Region<'_>, ids: &[NpcId]) -> Result<Engagement
         }
         quit_squad(region, id)?;
     }
-    let engagement = new_engagement(region, request.ok_or_else(|| Error::invalid("npc_ids", "is required"))?);
+    let engagement =
+        new_engagement(region, request.ok_or_else(|| Error::invalid("npc_ids", "is required"))?, ids);
     let id = engagement.id;
     start_engagement(region, engagement, ids.to_vec())?;
     region.engagement(id)
@@ -117,7 +124,7 @@ pub fn extend_engagement(
 ) -> Result<Engagement> {
     let engagement = active_engagement(region, id)?;
     let due_at =
-        engagement.due_at.max(Some(region.now() + lease.unwrap_or(region.settings().engagement_lease)));
+        engagement.due_at.max(Some(region.clock() + lease.unwrap_or(region.settings().engagement_lease)));
     region.put_engagement(Engagement { due_at, ..engagement });
     announce_engagement(region, id, EventKind::EngagementExtended, "was extended")?;
     region.engagement(id)
@@ -181,7 +188,7 @@ fn quit_squad(region: &mut Region<'_>, npc: NpcId) -> Result<()> {
 fn end_engagement(region: &mut Region<'_>, id: EngagementId, state: EngagementState) -> Result<()> {
     let ended = Engagement {
         state,
-        ended_at: Some(region.now()),
+        ended_at: Some(region.clock()),
         due_at: None,
         active_npc_ids: Vec::new(),
         ..region.engagement(id)?

@@ -51,13 +51,14 @@ pub(crate) fn make_room_for(region: &Region<'_>, newcomers: u32) -> Result<()> {
     Err(Reason::LimitReached.because(format_args!("region {name} would have more than {most} NPCs")))
 }
 
-/// Runs a step for an NPC, and sets the NPC aside if its data makes the step fail, so that it holds up nobody else.
-pub(crate) fn or_set_aside(
-    region: &mut Region<'_>,
+/// Runs a step for an NPC, and if its data makes the step fail, takes the step back and sets the NPC aside, so that it holds
+/// up nobody else. A failure of ours is not blamed on the NPC.
+pub(crate) fn or_set_aside<'s>(
+    region: &mut Region<'s>,
     id: NpcId,
-    step: impl FnOnce(&mut Region<'_>) -> Result<()>,
+    step: impl FnOnce(&mut Region<'s>) -> Result<()>,
 ) -> Result<()> {
-    match step(region) {
+    match region.attempt(step) {
         Err(error @ (Error::Invalid(_) | Error::Refused(..))) => {
             region.motion_mut(id)?.set_aside = Some(error.to_string());
             region.announce(id, EventKind::NpcSetAside, "was set aside: its stored data cannot be processed")

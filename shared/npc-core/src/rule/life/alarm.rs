@@ -8,7 +8,7 @@ const ALERT_WINDOW: Span = Span::minutes(30);
 const ALERT_LENGTH: Span = Span::hours(1);
 
 pub(crate) fn count_police_death(region: &mut Region<'_>) {
-    let now = region.now();
+    let now = region.clock();
     let is_raised = alert_is_raised(region);
     let alarm = &mut region.state_mut().alarm;
     alarm.police_deaths.retain(|&at| now - at <= ALERT_WINDOW);
@@ -23,7 +23,7 @@ pub(crate) fn count_police_death(region: &mut Region<'_>) {
 }
 
 fn alert_is_raised(region: &Region<'_>) -> bool {
-    region.state().alarm.raised_until.is_some_and(|until| region.now() < until)
+    region.state().alarm.raised_until.is_some_and(|until| region.clock() < until)
 }
 
 /// For a recruit who starts now.

@@ -26,7 +26,7 @@ pub fn award_medal(region: &mut Region<'_>, id: NpcId, medal_id: &str, reason: &
         return refuse(&npc, Reason::LimitReached, "has as many medals as an NPC may");
     }
     let medal =
-        Decoration { medal_id: medal_id.to_owned(), awarded_at: region.now(), reason: reason.to_owned() };
+        Decoration { medal_id: medal_id.to_owned(), awarded_at: region.clock(), reason: reason.to_owned() };
     region.edit(id, |npc| npc.role_history.decorations.push(medal))?;
     region.announce(id, EventKind::NpcDecorated, format_args!("was awarded {medal_id}"))
 }

@@ -8,7 +8,7 @@ use crate::{Region, Result, Span, limits};
 
 /// The caller answers a repeated report from the death log.
 pub fn report_death(region: &mut Region<'_>, report: DeathReport) -> Result<Death> {
-    let (id, now) = (report.npc_id, region.now());
+    let (id, now) = (report.npc_id, region.clock());
     let npc = guard::living(region, id)?;
     let sector = region.motion(id)?.whereabouts().sector.unwrap_or_else(|| place::home_of(region, &npc));
     let respawn_eligible_at = respawn_delay(region, &npc).map(|delay| now + delay);
@@ -24,7 +24,7 @@ pub fn report_death(region: &mut Region<'_>, report: DeathReport) -> Result<Deat
         npc.career.deaths += 1;
     })?;
     let death = Death {
-        id: region.next_id(),
+        id: region.next_id(&report),
         npc_id: id,
         killed_by_player_id: report.killed_by_player_id,
         sector_id: sector,

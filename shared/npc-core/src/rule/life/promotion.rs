@@ -31,7 +31,8 @@ pub(crate) fn best_candidate(region: &mut Region<'_>, roster: RosterId) -> Resul
 }
 
 pub(crate) fn promise_seat(region: &mut Region<'_>, vacancy: Vacancy, id: NpcId) -> Result<()> {
-    let promotion = Promotion { roster_id: vacancy.roster_id, seat: vacancy.seat, pending_at: region.now() };
+    let promotion =
+        Promotion { roster_id: vacancy.roster_id, seat: vacancy.seat, pending_at: region.clock() };
     let role = region.layout().roster(vacancy.roster_id)?.role.clone();
     region.put_vacancy(Vacancy { claim: Claim::PromisedTo(id), ..vacancy });
     region.edit(id, |npc| npc.career.promotion = Some(promotion))?;
@@ -83,7 +84,7 @@ pub(crate) fn cancel_promotion(region: &mut Region<'_>, id: NpcId) -> Result<()>
     let Some(promotion) = region.npc(id)?.career.promotion else { return Ok(()) };
     let vacancy = take_back_promise(region, id, promotion)?;
     if vacancy.seat < region.layout().roster(vacancy.roster_id)?.target_count {
-        region.put_vacancy(Vacancy { claim: Claim::DueAt(region.now()), ..vacancy });
+        region.put_vacancy(Vacancy { claim: Claim::DueAt(region.clock()), ..vacancy });
     }
     Ok(())
 }

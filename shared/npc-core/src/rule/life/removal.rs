@@ -20,7 +20,7 @@ pub(crate) fn withdraw(region: &mut Region<'_>, id: NpcId, life: Life) -> Result
 
 /// `ending` is a death for good, or retirement.
 pub(crate) fn end_career(region: &mut Region<'_>, id: NpcId, ending: Life, reason: &str) -> Result<()> {
-    let now = region.now();
+    let now = region.clock();
     withdraw(region, id, ending)?;
     seat::leave_seat(region, id)?;
     region.state_mut().population = region.state().population.saturating_sub(1);

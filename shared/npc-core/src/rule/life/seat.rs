@@ -24,7 +24,7 @@ pub(crate) fn open_seat(
             seat,
             predecessor_id: predecessor.map(|npc| npc.id),
             predecessor_name: predecessor.map(|npc| npc.name.clone()),
-            claim: Claim::DueAt(region.now() + replacement_delay),
+            claim: Claim::DueAt(region.clock() + replacement_delay),
         });
     }
     Ok(())
@@ -48,13 +48,13 @@ pub(crate) fn claim_seat(region: &mut Region<'_>, roster: RosterId) -> Result<Va
         seat,
         predecessor_id: None,
         predecessor_name: None,
-        claim: Claim::DueAt(region.now()),
+        claim: Claim::DueAt(region.clock()),
     })
 }
 
 /// Gives an NPC that holds no seat this one, with the role, title, schedule and bed that go with it.
 pub(crate) fn take_seat(region: &mut Region<'_>, id: NpcId, vacancy: &Vacancy, reason: &str) -> Result<()> {
-    let (now, layout) = (region.now(), region.layout().clone());
+    let (now, layout) = (region.clock(), region.layout().clone());
     let roster = layout.roster(vacancy.roster_id)?;
     if region.npc(id)?.lodging.is_some() {
         region.edit(id, |npc| npc.lodging = None)?;

@@ -1,5 +1,7 @@
 //! Brings a new NPC into the world.
 
+use std::hash::Hash;
+
 use crate::data::{
     Affinity, Archetype, Career, EventKind, Life, Motion, Npc, NpcId, Presence, RoleHistory, ScheduleSource,
     Seniority, Stage, Vacancy,
@@ -8,9 +10,15 @@ use crate::rule::life::{alarm, names, seat};
 use crate::rule::movement::{routine, travel};
 use crate::{Region, Result, defaults};
 
-/// Adds an NPC that has no name, roster or schedule of its own yet, and has not appeared.
-pub(crate) fn conceive(region: &mut Region<'_>, archetype: Archetype, stage: Stage) -> Result<NpcId> {
-    let (now, id) = (region.now(), region.next_id());
+/// Adds a blank NPC, which has no name, roster or schedule of its own yet, and has not appeared.
+/// `description` goes into its id.
+pub(crate) fn add_blank(
+    region: &mut Region<'_>,
+    archetype: Archetype,
+    stage: Stage,
+    description: &impl Hash,
+) -> Result<NpcId> {
+    let (now, id) = (region.clock(), region.next_id(description));
     let senior_at = now + region.settings().seniority_period;
     let graduates_at = (stage == Stage::Recruit).then(|| now + alarm::training_period(region));
     let npc = Npc {
@@ -63,7 +71,7 @@ pub(crate) fn conceive(region: &mut Region<'_>, archetype: Archetype, stage: Sta
 pub(crate) fn appear(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     let home = region.npc(id)?.home_sector_id;
     travel::place_at(region, id, home)?;
-    region.motion_mut(id)?.last_seen_at = region.now();
+    region.motion_mut(id)?.last_seen_at = region.clock();
     seat::offer_primary(region, id)?;
     routine::resume(region, id)
 }
@@ -75,7 +83,8 @@ pub(crate) fn spawn_for(region: &mut Region<'_>, vacancy: &Vacancy, stage: Stage
     let name = names::generate_name(region, roster, vacancy)?;
     let mentor_id =
         vacancy.predecessor_id.map(|id| region.find_npc(id)).transpose()?.flatten().map(|mentor| mentor.id);
-    let id = conceive(region, roster.default_archetype, stage)?;
+    let id =
+        add_blank(region, roster.default_archetype, stage, &(roster.id, vacancy.seat, &name, mentor_id))?;
     region.edit(id, |npc| (npc.name, npc.mentor_id) = (name, mentor_id))?;
     seat::take_seat(
         region,

@@ -19,7 +19,7 @@ pub fn reassign(
     if npc.roster_id == Some(roster) {
         return refuse(&npc, Reason::RosterMismatch, "is in that roster already");
     }
-    removal::withdraw(region, id, Life::InTransit { arrives_at: region.now() + TRANSIT })?;
+    removal::withdraw(region, id, Life::InTransit { arrives_at: region.clock() + TRANSIT })?;
     seat::leave_seat(region, id)?;
     let Some(destination) = destination else { return report_to(region, id, roster) };
 
@@ -38,7 +38,7 @@ pub fn reassign(
             .because(format_args!("{} has an NPC with the key {key}", destination.state().name)));
     }
     npc.home_region_id = destination.id();
-    npc.version += 1;
+
     destination.add_npc(npc, motion)?;
     report_to(destination, id, roster)?;
     // Whoever watches the old region learns where the NPC has gone.
@@ -47,7 +47,7 @@ pub fn reassign(
 }
 
 fn report_to(region: &mut Region<'_>, id: NpcId, roster: RosterId) -> Result<()> {
-    let (arrives_at, role) = (region.now() + TRANSIT, region.layout().roster(roster)?.role.clone());
+    let (arrives_at, role) = (region.clock() + TRANSIT, region.layout().roster(roster)?.role.clone());
     let vacancy = seat::claim_seat(region, roster)?;
     seat::take_seat(region, id, &vacancy, REASSIGNED)?;
     region.edit(id, |npc| npc.life = Life::InTransit { arrives_at })?;

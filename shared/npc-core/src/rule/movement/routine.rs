@@ -7,12 +7,15 @@ use crate::{Region, Result, Span};
 
 /// Has an NPC take up whatever is current, if it is present.
 pub(crate) fn resume(region: &mut Region<'_>, id: NpcId) -> Result<()> {
-    let (now, npc) = (region.now(), region.npc(id)?);
+    let (lived_until, npc) = (region.now(), region.npc(id)?);
+    // In a region that lags, a call may have placed the NPC ahead of the rest. It does not go back.
+    let now = lived_until.max(region.motion(id)?.last_seen_at);
     let Some(errand) = region.motion_mut(id)?.errand_mut() else { return Ok(()) };
-    // A block that ends at this very instant lasts until the tick ends it, so that no boundary is passed over.
-    let is_ending = errand.block_ends_at == Some(now) && !errand.is_stranded();
-    let slot = npc.daily_schedule.diary().slot_at(if is_ending { now - Span::INSTANT } else { now });
-    errand.block_ends_at = Some(if is_ending { now } else { slot.end });
+    // A block whose end is due lasts until the tick ends it, so that no boundary is passed over.
+    let due_end =
+        errand.block_ends_at.filter(|end| (lived_until..=now).contains(end) && !errand.is_stranded());
+    let slot = npc.daily_schedule.diary().slot_at(due_end.map_or(now, |end| end - Span::INSTANT));
+    errand.block_ends_at = due_end.or(Some(slot.end));
     let covering = matches!(errand.task, Task::Handoff { until } | Task::Reroute { until } if until > now);
     let (activity, itinerary) = match npc.active_directive() {
         _ if errand.engagement().is_some() => return Ok(()),

@@ -26,7 +26,7 @@ pub(crate) fn assign(region: &mut Region<'_>, id: NpcId, task: Task, itinerary: 
 
 /// Starts for the current stop from wherever the NPC is.
 pub(crate) fn set_out(region: &mut Region<'_>, id: NpcId) -> Result<()> {
-    let (map, next_hop_at) = (region.map().clone(), region.now() + region.settings().hop_time);
+    let (map, next_hop_at) = (region.map().clone(), region.clock() + region.settings().hop_time);
     let errand = region.errand_mut(id)?;
     errand.travel = match plot(&map, errand) {
         Some(hops) if hops.is_empty() => arrive(errand, next_hop_at),
@@ -37,7 +37,7 @@ pub(crate) fn set_out(region: &mut Region<'_>, id: NpcId) -> Result<()> {
 }
 
 pub(crate) fn hop(region: &mut Region<'_>, id: NpcId) -> Result<()> {
-    let (map, next_hop_at) = (region.map().clone(), region.now() + region.settings().hop_time);
+    let (map, next_hop_at) = (region.map().clone(), region.clock() + region.settings().hop_time);
     let Some(errand) = region.motion_mut(id)?.errand_mut() else { return Ok(()) };
     let plotted = errand.course().is_some_and(|course| course.hops.is_empty()).then(|| plot(&map, errand));
     let (Travel::Approaching(course) | Travel::Touring(course)) = &mut errand.travel else {

@@ -8,10 +8,6 @@ use crate::rule::movement::{routine, travel};
 use crate::{Reason, Region, Result, Time};
 
 pub(super) fn step_or_set_aside(region: &mut Region<'_>, id: NpcId) -> Result<()> {
-    guard::or_set_aside(region, id, |region| step(region, id))
-}
-
-fn step(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     let now = region.now();
     let is_due = |at: Option<Time>| at.is_some_and(|at| at <= now);
     let motion = region.motion_mut(id)?;
@@ -23,16 +19,15 @@ fn step(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     if !needs_record {
         return Ok(());
     }
-    if let Some(damage) = &region.npc(id)?.damage {
-        return Err(Reason::NpcSetAside.because(damage));
-    }
-    if is_due(region.errand(id)?.and_then(Errand::review_at)) {
-        review(region, id)?;
-    }
-    if has_deadline {
-        meet_deadlines(region, id)?;
-    }
-    Ok(())
+    guard::or_set_aside(region, id, |region| {
+        if let Some(damage) = &region.npc(id)?.damage {
+            return Err(Reason::NpcSetAside.because(damage));
+        }
+        if is_due(region.errand(id)?.and_then(Errand::review_at)) {
+            review(region, id)?;
+        }
+        if has_deadline { meet_deadlines(region, id) } else { Ok(()) }
+    })
 }
 
 /// Runs when a block, a handoff or a reroute ends.
@@ -44,7 +39,9 @@ fn review(region: &mut Region<'_>, id: NpcId) -> Result<()> {
         let is_engaged = errand.engagement().is_some();
         shift::end_shift(region, id, step_or_set_aside)?;
         let npc = region.npc(id)?;
-        if let Some(promotion) = npc.career.promotion.filter(|_| !is_engaged) {
+        if let Some(promotion) =
+            npc.career.promotion.filter(|promotion| !is_engaged && promotion.pending_at <= now)
+        {
             promotion::complete_promotion(region, id, promotion)?;
         } else if let Some(schedule) = npc.next_schedule.clone() {
             region.edit(id, |npc| (npc.daily_schedule, npc.next_schedule) = (schedule, None))?;
