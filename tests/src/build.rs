@@ -120,7 +120,7 @@ pub fn civilian(name: &str, region: &Region) -> Npc {
 }
 
 pub fn warp(from_sector_id: i32, to_sector_id: i32) -> Warp {
-    Warp { from_sector_id, to_sector_id }
+    Warp { from_sector_id, to_sector_id, time: None }
 }
 
 /// Sector, activity and status.

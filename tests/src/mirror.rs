@@ -34,15 +34,25 @@ impl Mirror {
             self.npcs.remove(&event.npc_id).expect("only an NPC that exists is deleted");
         } else if let Some(npc) = event.npc {
             self.npcs.insert(event.npc_id, *npc);
-        } else if let Some(Movement { current_activity, status, last_seen_at, .. }) = event.movement {
+        } else if let Some(movement) = event.movement {
             let npc = self.npcs.get_mut(&event.npc_id).expect("only an NPC that exists moves");
             assert_eq!(
                 npc.current_sector_id, event.from_sector_id,
                 "a move starts where the last event left {}",
                 npc.id
             );
-            (npc.current_sector_id, npc.current_activity, npc.status, npc.last_seen_at) =
-                (event.sector_id, current_activity, status, last_seen_at);
+            npc.current_sector_id = event.sector_id;
+            Movement {
+                current_activity: npc.current_activity,
+                activity_label: npc.activity_label,
+                status: npc.status,
+                last_seen_at: npc.last_seen_at,
+                travel: npc.travel,
+                current_sector_name: npc.current_sector_name,
+                resting_sector_id: npc.resting_sector_id,
+                resting_sector_name: npc.resting_sector_name,
+                caught_up: _,
+            } = movement;
         }
     }
 

@@ -50,7 +50,17 @@ pub fn certificates_for(
 fn every_call_is_tried_with_no_token_a_wrong_one_and_each_role() {
     let (system, file) = guarded();
     let (_registry, api) = system.another_registry(&["--tokens-file", &file, "--log", "trace"]);
-    let for_the_game = ["AssignShip", "ReportShipDestroyed", "AwardMedal", "SetDirective", "ClearDirective"];
+    let for_the_game = [
+        "AssignShip",
+        "ReportShipDestroyed",
+        "AwardMedal",
+        "SetDirective",
+        "ClearDirective",
+        "MoveNpc",
+        "PatchNpcData",
+        "RespawnNpc",
+        "SetFlags",
+    ];
     let calls = methods().into_iter().map(|method| {
         let is_a_write = method.input().get_field_by_name("request_id").is_some();
         let rank = match method.name() {

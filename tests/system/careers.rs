@@ -276,13 +276,20 @@ fn every_status_stage_and_activity_is_reached_and_every_column_is_written() {
         "npc_characters.patrol_route",
         "npc_characters.tags",
         "npc_characters.definition",
-        "npc_characters.directive",
+        "npc_characters.directives",
+        "npc_characters.data",
+        "npc_characters.flags",
+        "npc_characters.squad_size",
+        "npc_death_log.engagement_id",
+        "npc_death_log.witness_npc_ids",
+        "npc_positions.indexed_resting_sector_id",
+        "npc_rosters.respawn_delay_ms",
         "npc_characters.next_schedule_id",
         "npc_positions.indexed_due_at",
         "npc_positions.indexed_sector_id",
         "npc_positions.set_aside_reason",
         "npc_rosters.length_of_service_ms",
-        "npc_rosters.directive",
+        "npc_rosters.directives",
     ];
     assert_eq!(unwritten, expected.into());
 }

@@ -258,9 +258,9 @@ fn input_past_a_limit_is_refused_by_name() {
         );
         msg!(PreviewScheduleRequest { schedule: schedule })
     };
-    system.ok(schedule(96, 256, 60));
+    system.ok(schedule(288, 256, 366));
     assert_eq!(
-        system.faulty_fields(schedule(97, 1, 61)),
+        system.faulty_fields(schedule(289, 1, 367)),
         ["schedule.blocks", "schedule.route_cycle.cycle_days"]
     );
     assert_eq!(system.faulty_fields(schedule(1, 257, 1)), ["schedule.blocks[0].location_ref.sectors"]);

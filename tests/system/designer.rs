@@ -291,7 +291,7 @@ fn what_is_allowed_but_seldom_meant_gets_a_note() {
     enrolled["roster_id"] = json!("vale/terran_federation/marshal/1");
     let second = system.npcctl(&["apply", &town(json!([enrolled]))]).stderr;
     assert!(
-        second.contains("until reassigned: Bo") && second.contains("stay until deleted: Ada"),
+        second.contains("until reassigned: Bo") && second.contains("stay until deleted or pruned: Ada"),
         "{second}"
     );
     let sound = system.npcctl(&["apply", &in_repo("examples/town")]);

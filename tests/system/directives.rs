@@ -54,14 +54,17 @@ fn a_festival_gathers_a_roster_and_lets_it_go() {
         (during.cause(), &*during.why, time(during.next_at)),
         (
             Cause::Directive,
-            "A directive (Founding Day) sent its roster to socialize in sector 9.",
+            "A directive (Founding Day) sent its roster to socialize in sector 9. It is in sector 9.",
             at("12:00")
         )
     );
 
     system.jump_to("15:30");
     ordinary.jump_to("15:30");
-    assert_eq!(explain(&system, &id).why, "Its schedule has train from 15:00 to 17:00, in sector 1.");
+    assert_eq!(
+        explain(&system, &id).why,
+        "Its schedule has train from 15:00 to 17:00, in sector 1. It is in sector 1."
+    );
     assert!(
         system
             .npcs()
@@ -174,7 +177,7 @@ fn an_order_to_several_npcs_ends_the_ones_that_it_replaces() {
         system.npcctl(&[&["direct", "dine", "--for", "1h", "-o", "json"], whom].concat()).json()
     };
     order(&["--npc", "Ada"]);
-    assert_eq!(order(&["--npc", "Ada", "--npc", "Bo"]), json!({"npc_count": 2}));
+    assert_eq!(order(&["--npc", "Ada", "--npc", "Bo"]), json!({"npc_count": 2, "replaced_count": 1}));
     let ended = system.events_like(EventKind::DirectiveEnded);
     assert_eq!(
         Vec::from_iter(ended.iter().map(|event| &*event.headline)),

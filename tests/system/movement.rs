@@ -93,7 +93,10 @@ fn fourteen_days_down_give_one_graduation_and_a_few_events() {
     system.advance("14d");
     assert_eq!(graduations(&system), [(recruit.clone(), at("7d 00:00"))]);
     let moves = system.events_like(EventKind::NpcMoved);
-    assert!(moves.len() <= 3 && moves.iter().all(|event| event.movement.unwrap().caught_up), "{moves:?}");
+    assert!(
+        moves.len() <= 3 && moves.iter().all(|event| event.movement.as_ref().unwrap().caught_up),
+        "{moves:?}"
+    );
     assert_eq!(system.npc(&recruit).lifecycle_stage(), NpcLifecycleStage::Active);
 }
 
@@ -114,7 +117,7 @@ fn a_route_through_a_hub_is_flown_in_order_on_a_fast_clock() {
         system
             .events_of(&ada.id)
             .iter()
-            .filter_map(|event| event.movement)
+            .filter_map(|event| event.movement.as_ref())
             .all(|movement| movement.current_activity() == Patrol)
     );
 
@@ -162,7 +165,7 @@ fn with_no_path_an_npc_is_stranded_with_one_event_until_a_path_opens() {
     );
     assert_eq!(
         system.ok(msg!(ExplainNpcRequest { npc_id: &ada.id })).why,
-        "No path leads from sector 2 to sector 4."
+        "No path leads from sector 2 to sector 4. It is in sector 2."
     );
     assert_eq!(system.refused(msg!(RecoverNpcRequest { npc_id: &ada.id })), Reason::NoPath);
 

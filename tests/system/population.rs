@@ -272,10 +272,14 @@ fn a_damaged_roster_is_overwritten_only_by_an_update_of_it() {
     let (system, _) = System::with(line(3, json!({"rosters": [roster("marshal", 1, 1)]})));
     let id = system.roster("marshal").id;
     system.sql().run("UPDATE npc_rosters SET name_pool = '7'; UPDATE regions SET layout_stamp = 1");
-    assert_eq!(system.refused(msg!(ClearDirectiveRequest { roster_id: &id })), Reason::RosterDamaged);
+    let order = msg!(SetDirectiveRequest {
+        roster_id: &id,
+        directive: msg!(Directive { activity: Dine, duration: duration("1h") })
+    });
+    assert_eq!(system.refused(order.clone()), Reason::RosterDamaged);
     assert_eq!(system.violations().len(), 1);
     system.ok(msg!(UpdateRosterRequest { roster: msg!(Roster { id: &id }) }));
-    system.ok(msg!(ClearDirectiveRequest { roster_id: &id }));
+    system.ok(order);
 }
 
 #[test]
@@ -304,8 +308,11 @@ fn thousands_of_rosters_may_promote_into_each_other() {
 fn a_map_with_gaps_comes_back_whole_and_another_region_may_fill_them() {
     let system = System::start();
     let ring = |name: &str, ids: &[i32]| {
-        let sector =
-            |(at, id): (usize, &i32)| Sector { sector_id: *id, warps: vec![ids[(at + 1) % ids.len()]] };
+        let sector = |(at, id): (usize, &i32)| Sector {
+            sector_id: *id,
+            warps: vec![ids[(at + 1) % ids.len()]],
+            ..Default::default()
+        };
         msg!(RegionSpec { name: name, sectors: Vec::from_iter(ids.iter().enumerate().map(sector)) })
     };
     let ids = Vec::from_iter((1..=200).chain(202..=300).chain([i32::MAX - 1, i32::MAX]));

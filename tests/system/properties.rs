@@ -20,12 +20,7 @@ fn day() -> impl Strategy<Value = Vec<Block>> {
         let block = |(index, start): (usize, &u32)| {
             let (end_minute, activity) =
                 (cuts[(index + 1) % cuts.len()], *Activity::ALL[..10].get(choices[index])?);
-            (end_minute != *start).then_some(Block {
-                start_minute: *start,
-                end_minute,
-                activity,
-                place: None,
-            })
+            (end_minute != *start).then(|| Block::new(*start, Some(end_minute), activity, None))
         };
         cuts.iter().enumerate().filter_map(block).collect()
     })
@@ -46,6 +41,7 @@ fn schedule() -> impl Strategy<Value = Schedule> {
             blocks,
             weekly_overrides: vec![WeeklyOverride { weekday, blocks: weekly }],
             route_cycle: Some(RouteCycle { cycle_days, days: [(0, cyclic)].into() }),
+            variants: Vec::new(),
         },
     )
 }
@@ -61,12 +57,12 @@ fn activity_at(schedule: &Schedule, own_minute: i64) -> Activity {
         }
     };
     let (day, minute) = (own_minute / 1440, (own_minute % 1440) as u32);
+    let end = |block: &Block| block.end_minute.unwrap();
     let today = blocks_of(day).iter().find(|block| {
-        block.start_minute <= minute && (minute < block.end_minute || block.end_minute < block.start_minute)
+        block.start_minute <= minute && (minute < end(block) || end(block) < block.start_minute)
     });
-    let last_night = blocks_of(day - 1)
-        .iter()
-        .find(|block| block.end_minute < block.start_minute && minute < block.end_minute);
+    let last_night =
+        blocks_of(day - 1).iter().find(|block| end(block) < block.start_minute && minute < end(block));
     today.or(last_night).map_or(Activity::Personal, |block| block.activity)
 }
 
@@ -77,6 +73,7 @@ fn sectors() -> impl Strategy<Value = Vec<Sector>> {
             .map(|(warps, id)| Sector {
                 sector_id: SectorId(id * 3),
                 warps: warps.into_iter().map(|to| SectorId(to * 3)).collect(),
+                ..Default::default()
             })
             .collect()
     })
@@ -90,12 +87,12 @@ proptest! {
     fn a_timeline_is_the_block_of_each_minute_of_a_clock_that_never_runs_backwards(schedule in schedule(), day in prop::sample::select(vec![82, 89, 243, 271, 292])) {
         prop_assert!(Faults::gather(|faults| schedule.check(faults)).is_ok());
         let from = at("00:00") + Span::days(day);
-        let (slots, mut own) = (schedule.diary().timeline(from, from + Span::days(3)), 0);
+        let (slots, mut own) = (schedule.diary(Default::default()).timeline(from, from + Span::days(3)), 0);
         prop_assert!(slots.windows(2).all(|pair| pair[0].end == pair[1].start && pair[0].activity() != pair[1].activity()));
         for now in (0..3 * 1440).map(|minute| from + Span::minutes(minute)) {
             let wall = schedule.timezone.local(now).naive_local().and_utc().timestamp() / 60;
             own = own.max(wall + i64::from(schedule.shift_offset_hours) * 60);
-            let (listed, current) = (slots.iter().find(|slot| slot.end > now).unwrap(), schedule.diary().slot_at(now));
+            let (listed, current) = (slots.iter().find(|slot| slot.end > now).unwrap(), schedule.diary(Default::default()).slot_at(now));
             prop_assert_eq!([listed.activity(), current.activity()], [activity_at(&schedule, own); 2], "at {}", now);
             prop_assert!(current.end > now);
         }
@@ -126,7 +123,7 @@ proptest! {
             let next = |here: &usize| (0..12).find(|&next| hops[*here][next] == 1 && hops[next][to] + 1 == hops[*here][to]);
             let expected = (hops[from][to] < far).then(|| std::iter::successors(next(&from), next).map(|node| sectors[node].sector_id).collect());
             let (a, b) = (sectors[from].sector_id, sectors[to].sector_id);
-            prop_assert_eq!(map.path(a, b, 99), expected);
+            prop_assert_eq!(map.way(a, b, Span::minutes(1), 99).map(|way| way.hops), expected);
             prop_assert_eq!((map.reaches(a, b), map.round_trip(a, b)), (hops[from][to] < far, hops[from][to].max(hops[to][from]) < far));
         }
     }

@@ -62,7 +62,7 @@ fn both_worlds_live_for_eight_days() {
                     assert!(warps.contains(&hop), "{event:?}");
                     hops += 1;
                 }
-                activities.extend(event.movement.map(|movement| movement.current_activity()));
+                activities.extend(event.movement.as_ref().map(|movement| movement.current_activity()));
                 mirror.apply(Event::clone(event));
             }
             assert!(

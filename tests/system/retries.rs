@@ -59,6 +59,9 @@ fn every_write_sent_twice_at_once_to_two_replicas_takes_effect_once() {
         directive: msg!(Directive { activity: Dine, ends_at: stamp("05:00") })
     }));
     twins.send(msg!(ClearDirectiveRequest { npc_id: &npc }));
+    twins.send(msg!(MoveNpcRequest { npc_ids: vec![bo.clone()], sector_id: 3 }));
+    twins.send(msg!(PatchNpcDataRequest { npc_id: &npc, patch: object(json!({"hp": 7})) }));
+    twins.send(msg!(SetFlagsRequest { region_id: region_id, add: vec!["rain".to_owned()] }));
     twins.send(msg!(SetHandoffNotesRequest { npc_id: &ada, shift_handoff_state: object(json!({"a": 1})) }));
 
     let engagement = twins
@@ -66,6 +69,7 @@ fn every_write_sent_twice_at_once_to_two_replicas_takes_effect_once() {
         .engagement
         .unwrap()
         .id;
+    twins.send(msg!(MoveEngagementRequest { engagement_id: &engagement, sector_id: 4 }));
     twins.send(msg!(ConfirmArrivalRequest { engagement_id: &engagement }));
     twins.send(msg!(ExtendEngagementRequest { engagement_id: &engagement, lease: duration("2h") }));
     twins.send(msg!(UpdateMapRequest { region_id: region_id, remove_warps: vec![warp(3, 2)] }));
@@ -102,6 +106,10 @@ fn every_write_sent_twice_at_once_to_two_replicas_takes_effect_once() {
         region_id: region_id,
         faction_code: "villagers"
     }));
+    let pirate = Npc { archetype: NpcArchetype::HostileRaider.into(), ..civilian("Ed", &region) };
+    let pirate = twins.send(msg!(CreateNpcRequest { npc: pirate })).npc.unwrap().id;
+    twins.send(msg!(ReportDeathRequest { npc_id: &pirate, destruction_cause: DestructionCause::Combat }));
+    twins.send(msg!(RespawnNpcRequest { npc_id: pirate }));
     twins.send(msg!(UpdateRegionRequest { region: msg!(Region { id: region_id, display_name: "Line" }) }));
     twins.send(msg!(PauseRegionRequest { region_id: region_id }));
     twins.send(msg!(ResumeRegionRequest { region_id: region_id }));
@@ -112,7 +120,7 @@ fn every_write_sent_twice_at_once_to_two_replicas_takes_effect_once() {
     twins.send(msg!(DeleteDefinitionRequest { id: "core:bram" }));
 
     let is_a_read = |name: &str| {
-        ["Get", "BatchGet", "List", "Count", "Preview", "Explain", "Check", "Watch"]
+        ["Get", "BatchGet", "List", "Count", "Preview", "Explain", "Check", "Watch", "Forecast"]
             .iter()
             .any(|verb| name.starts_with(verb))
     };

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use npc_api::ToWire;
-use npc_core::{Event, EventKind, NpcId, Pace, Profile, Span, Vocabulary};
+use npc_core::{
+    Activity, Event, EventKind, Galaxy, NpcId, Pace, Profile, SectorId, Span, Subject, Vocabulary,
+    Whereabouts,
+};
 use npc_tests::commands::Stream;
 use npc_tests::{Mirror, System, at_once, msg};
 
@@ -49,6 +52,10 @@ fn run(seed: u64, steps: u64) -> (BTreeSet<EventKind>, BTreeSet<&'static str>) {
             if step % 200 == 0 {
                 a_jump_equals_small_steps(&stream.galaxy);
             }
+            if step % 50 == 0 {
+                let someone = &everyone[step as usize / 50 % everyone.len()];
+                a_forecast_comes_true(&stream.galaxy, someone);
+            }
         }));
         assert!(
             outcome.is_ok(),
@@ -59,11 +66,58 @@ fn run(seed: u64, steps: u64) -> (BTreeSet<EventKind>, BTreeSet<&'static str>) {
     (kinds, stream.accepted)
 }
 
-fn a_jump_equals_small_steps(galaxy: &npc_core::Galaxy) {
+fn a_jump_equals_small_steps(galaxy: &Galaxy) {
     let (mut jumped, mut stepped, start) = (galaxy.clone(), galaxy.clone(), galaxy.now());
     jumped.advance(start + Span::minutes(7 * 100), Pace::CatchingUp).unwrap();
     (1..=100).for_each(|step| stepped.advance(start + Span::minutes(7 * step), Pace::EveryHop).unwrap());
     assert_eq!(jumped.profiles().unwrap(), stepped.profiles().unwrap());
+}
+
+/// Where someone is, and what it does there.
+type Sight = (Option<SectorId>, Activity);
+
+/// Holds the forecasts of an NPC and of its sector to what a mirror sees as the clock then runs.
+fn a_forecast_comes_true(galaxy: &Galaxy, someone: &Profile) {
+    let sight = |whereabouts: &Whereabouts| (whereabouts.sector, whereabouts.activity);
+    let (mut galaxy, id, sector) = (galaxy.clone(), someone.npc.id, someone.whereabouts.sector);
+    let (start, span) = (galaxy.now(), Span::hours(3));
+    let mut foretell = |subject| {
+        let forecast = galaxy.forecast(subject, span).unwrap();
+        assert_eq!(forecast.until, start + span);
+        Vec::from_iter(forecast.moves.iter().map(|step| (step.at, step.npc_id, sight(&step.to))))
+    };
+    let (of_npc, of_sector) =
+        (foretell(Subject::Npc(id)), sector.map(|sector| foretell(Subject::Sector(sector))));
+
+    let mut seen: BTreeMap<NpcId, Sight> = galaxy
+        .profiles()
+        .unwrap()
+        .iter()
+        .map(|profile| (profile.npc.id, sight(&profile.whereabouts)))
+        .collect();
+    (1..=36).for_each(|step| galaxy.advance(start + Span::minutes(5 * step), Pace::EveryHop).unwrap());
+    let (mut npc_did, mut sector_saw) = (Vec::new(), Vec::new());
+    for (_, event) in galaxy.take_events() {
+        let (at, npc, now) = match event {
+            Event::Move(step) => (step.at, step.npc_id, sight(&step.to)),
+            Event::Story(story) => match story.profile {
+                Some(profile) => (story.at, profile.npc.id, sight(&profile.whereabouts)),
+                None => continue,
+            },
+        };
+        let before = seen.insert(npc, now);
+        if npc == id && before != Some(now) {
+            npc_did.push((at, npc, now));
+        }
+        if (before.and_then(|before| before.0) == sector) != (now.0 == sector) {
+            sector_saw.push((at, npc, now));
+        }
+    }
+    // A forecast also lists the moves that change only a label or the travel plans.
+    let mut last = sight(&someone.whereabouts);
+    let changes = of_npc.into_iter().filter(|(_, _, now)| std::mem::replace(&mut last, *now) != *now);
+    assert_eq!(Vec::from_iter(changes), npc_did);
+    assert_eq!(of_sector, sector.map(|_| sector_saw));
 }
 
 #[test]

@@ -157,7 +157,11 @@ fn convert(faults: &mut Faults, world: &World, name: &str, kinds: &[(String, Arc
     };
     let sectors = warps
         .into_iter()
-        .map(|(sector_id, warps)| v1::Sector { sector_id, warps: Vec::from_iter(warps) })
+        .map(|(sector_id, warps)| v1::Sector {
+            sector_id,
+            warps: Vec::from_iter(warps),
+            ..Default::default()
+        })
         .collect();
     v1::RegionSpec {
         name: name.to_owned(),

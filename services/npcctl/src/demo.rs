@@ -11,7 +11,7 @@ const STATION_NAMES: [&str; 8] =
 pub fn region(name: &str, first: i32, count: i32) -> v1::RegionSpec {
     let mut dice = Dice::new("demo").with(name);
     let mut sectors: Vec<_> =
-        (first..first + count).map(|sector_id| v1::Sector { sector_id, warps: Vec::new() }).collect();
+        (first..first + count).map(|sector_id| v1::Sector { sector_id, ..Default::default() }).collect();
     let count = sectors.len();
     for here in 0..count {
         let shortcut = (here + 2 + dice.below(count / 4)) % count;

@@ -26,6 +26,7 @@ fn code(reason: Reason) -> Code {
         | Reason::NpcEngaged
         | Reason::NpcHasNoSector
         | Reason::NpcNotStranded
+        | Reason::NpcNotRespawning
         | Reason::NpcSetAside
         | Reason::NpcNotInEngagement
         | Reason::EngagementNotActive

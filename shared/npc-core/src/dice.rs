@@ -3,6 +3,8 @@ use std::hash::{Hash, Hasher};
 use siphasher::sip128::{Hasher128, SipHasher13};
 use uuid::{Builder, Uuid};
 
+use crate::Span;
+
 /// Random choices that depend only on what they are for, and are the same on every platform.
 #[derive(Clone)]
 pub struct Dice(SipHasher13);
@@ -43,6 +45,11 @@ impl Dice {
 
     pub fn pick<'a, T>(&mut self, choices: &'a [T]) -> Option<&'a T> {
         choices.get(self.below(choices.len()))
+    }
+
+    /// A length from nothing up to and including `most`.
+    pub fn up_to(&mut self, most: Span) -> Span {
+        Span::from_millis((self.roll() % (most.millis().max(0) as u128 + 1)) as i64)
     }
 
     pub fn uuid(&mut self) -> Uuid {

@@ -59,6 +59,7 @@ pub enum Reason {
     Unavailable,
     Internal,
     RosterDamaged,
+    NpcNotRespawning,
 }
 
 impl Reason {

@@ -1,12 +1,16 @@
 //! A whole world in memory: what the database and the two services are, without either.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use crate::data::{
-    Catalog, Death, Definition, Event, NpcId, Profile, RegionId, RegionSpec, RegionState, RosterId, Settings,
+    Catalog, Death, Definition, Event, NpcId, Profile, RegionId, RegionSpec, RegionState, RosterId, SectorId,
+    Settings,
 };
 use crate::rule::{self, PackTarget};
-use crate::{Error, Faults, Pace, PackOutcome, Region, Result, Time, Violation, Want};
+use crate::{
+    Error, Faults, Forecast, Pace, Pack, PackOutcome, Region, Result, Span, Subject, Time, Violation, Want,
+};
 
 #[derive(Clone)]
 pub struct Galaxy {
@@ -14,6 +18,9 @@ pub struct Galaxy {
     now: Time,
     settings: Settings,
     catalog: Catalog,
+    /// What the files said when they were last applied.
+    applied: BTreeMap<RegionId, Arc<RegionSpec>>,
+    applied_settings: Option<Settings>,
     regions: BTreeMap<RegionId, Region<'static>>,
     deaths: Vec<Death>,
     events: Vec<(RegionId, Event)>,
@@ -27,6 +34,8 @@ impl Galaxy {
             now,
             settings,
             catalog,
+            applied: BTreeMap::new(),
+            applied_settings: None,
             regions: BTreeMap::new(),
             deaths: Vec::new(),
             events: Vec::new(),
@@ -70,8 +79,12 @@ impl Galaxy {
 
     /// Applies definitions and regions, whole or not at all.
     pub fn apply(&mut self, definitions: &[Definition], regions: &[RegionSpec]) -> Result<PackOutcome> {
+        self.apply_pack(Pack { definitions, regions, ..Pack::default() })
+    }
+
+    pub fn apply_pack(&mut self, pack: Pack<'_>) -> Result<PackOutcome> {
         let mut trial = self.clone();
-        let outcome = rule::apply_pack(&mut trial, definitions, regions)?;
+        let outcome = rule::apply_pack(&mut trial, pack)?;
         *self = trial;
         Ok(outcome)
     }
@@ -111,15 +124,35 @@ impl Galaxy {
         [from].into_iter().chain(to).try_for_each(|region| self.commit(region))
     }
 
+    /// Moves the clock on and applies nothing, as when no scheduler runs.
+    pub fn move_clock(&mut self, until: Time) {
+        self.now = self.now.max(until);
+    }
+
     /// Moves the clock on, and applies all that is due in every region that is not paused.
     pub fn advance(&mut self, until: Time, pace: Pace) -> Result<()> {
-        self.now = self.now.max(until);
+        self.move_clock(until);
         for region in self.regions.values_mut().filter(|region| !region.state().paused) {
             rule::advance(region, self.now, None, &|_| true, pace)?;
             let id = region.id();
             self.events.extend(region.take_news()?.0.into_iter().map(|event| (id, event)));
         }
         Ok(())
+    }
+
+    pub fn forecast(&mut self, subject: Subject, duration: Span) -> Result<Forecast> {
+        let end = rule::forecast_end(self.now, duration)?;
+        let id = match subject {
+            Subject::Npc(npc) => self.region_of(npc)?,
+            Subject::Sector(sector) => {
+                let has_it = |region: &&Region| region.map().contains(sector);
+                self.regions()
+                    .find(has_it)
+                    .map(Region::id)
+                    .ok_or_else(|| Error::not_found("sector", sector))?
+            }
+        };
+        rule::forecast(&mut self.open(id)?, subject, end, None)
     }
 
     pub fn check(&mut self) -> Result<Vec<Violation>> {
@@ -153,6 +186,7 @@ impl Galaxy {
         let (deleted, is_region_deleted) = region.take_erased();
         if is_region_deleted {
             self.regions.remove(&id);
+            self.applied.remove(&id);
         } else {
             self.regions.insert(id, region);
         }
@@ -175,7 +209,7 @@ impl PackTarget for Galaxy {
     }
 
     fn spawned_from(&mut self, ids: &[&str]) -> Result<Vec<(RegionId, String)>> {
-        let (ids, mut found) = (std::collections::HashSet::<_>::from_iter(ids.iter().copied()), Vec::new());
+        let (ids, mut found) = (HashSet::<_>::from_iter(ids.iter().copied()), Vec::new());
         for region in self.regions.values_mut() {
             for npc in region.select(Want::Authored)? {
                 let definition =
@@ -195,6 +229,32 @@ impl PackTarget for Galaxy {
             self.regions.entry(id).or_insert_with(blank).id()
         };
         Ok(specs.iter().map(open).collect())
+    }
+
+    fn highest_sector_id(&mut self) -> Result<SectorId> {
+        Ok(self
+            .regions()
+            .filter_map(|region| region.map().sector_ids().last().copied())
+            .max()
+            .unwrap_or_default())
+    }
+
+    fn last_applied(&mut self, id: RegionId) -> Result<Option<RegionSpec>> {
+        Ok(self.applied.get(&id).map(|spec| RegionSpec::clone(spec)))
+    }
+
+    fn store_applied(&mut self, id: RegionId, spec: RegionSpec) -> Result<()> {
+        self.applied.insert(id, Arc::new(spec));
+        Ok(())
+    }
+
+    fn apply_settings(
+        &mut self,
+        files: Settings,
+        change: impl FnOnce(Settings, Option<Settings>) -> Settings,
+    ) -> Result<()> {
+        let settings = change(self.settings, self.applied_settings.replace(files));
+        self.set_settings(settings)
     }
 
     fn change_region<T>(

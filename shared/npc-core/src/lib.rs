@@ -23,5 +23,8 @@ pub use error::{Error, Fault, Reason, Result};
 pub use faults::Faults;
 pub use galaxy::Galaxy;
 pub use region::{Changes, Chore, Due, Found, Region, Revision, Source, Versions, Want};
-pub use rule::{Cause, Explanation, Invariant, Pace, PackOutcome, Violation};
+pub use rule::{
+    Cause, Explanation, Forecast, Invariant, Pace, Pack, PackOutcome, Preview, Reapply, Subject, Tally,
+    Violation,
+};
 pub use time::{Span, Time};

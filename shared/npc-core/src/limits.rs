@@ -4,8 +4,15 @@ use crate::Span;
 
 pub const BATCH: usize = 10_000;
 pub const DEFINITIONS: usize = 100_000;
-pub const BLOCKS_A_DAY: usize = 96;
-pub const CYCLE_DAYS: u32 = 60;
+pub const BLOCKS_A_DAY: usize = 288;
+/// In a cycle, or in a season.
+pub const CYCLE_DAYS: u32 = 366;
+pub const SEASONS: usize = 366;
+pub const VARIANTS: usize = 512;
+/// On one region or NPC, or in one list of a condition.
+pub const FLAGS: usize = 1024;
+/// An NPC's own, and again a roster's.
+pub const DIRECTIVES: usize = 32;
 pub const WAYPOINTS: usize = 256;
 /// Blocks plus waypoints in one schedule, which keeps an NPC well inside one reply.
 pub const SCHEDULE_PARTS: usize = 20_000;
@@ -33,4 +40,5 @@ pub const CONTENT_ID: usize = 129;
 /// Reasons and origins.
 pub const SENTENCE: usize = 500;
 pub const LONGEST_SPAN: Span = Span::days(36_500);
+pub const FORECAST: Span = Span::days(7);
 pub const PREVIEW: Span = Span::days(366);

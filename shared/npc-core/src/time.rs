@@ -88,6 +88,13 @@ impl Add<Span> for Time {
     }
 }
 
+impl Add for Span {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
 impl Sub<Span> for Time {
     type Output = Self;
     fn sub(self, span: Span) -> Self {

@@ -3,12 +3,12 @@
 use diesel::prelude::*;
 use npc_core::rule::PackTarget;
 use npc_core::{
-    Catalog, Definition, EventKind, NpcId, NpcSpec, PackOutcome, Reason, Region, RegionId, RegionSpec,
-    Revision, Versions, rule,
+    Catalog, Definition, EventKind, NpcId, NpcSpec, Pack, PackOutcome, Reason, Region, RegionId, RegionSpec,
+    Revision, SectorId, Settings, Versions, rule,
 };
 use uuid::Uuid;
 
-use crate::schema::{content_definitions as definitions, npc_characters as npcs};
+use crate::schema::{applied_specs, content_definitions as definitions, npc_characters as npcs};
 use crate::sql::sql;
 use crate::store::Lock;
 use crate::table::{Row, row};
@@ -89,9 +89,9 @@ impl Tx<'_> {
         Ok(())
     }
 
-    pub fn apply_content(&mut self, pack: &[Definition], specs: &[RegionSpec]) -> Result<PackOutcome> {
+    pub fn apply_content(&mut self, pack: Pack<'_>) -> Result<PackOutcome> {
         self.lock(Lock::Content, 0)?;
-        let outcome = rule::apply_pack(self, pack, specs)?;
+        let outcome = rule::apply_pack(self, pack)?;
         if outcome.definitions_changed > 0 {
             self.announce(
                 EventKind::ContentChanged,
@@ -157,6 +157,42 @@ impl PackTarget for Tx<'_> {
         }
         self.lock_regions(&[others, &ids].concat())?;
         Ok(ids)
+    }
+
+    fn highest_sector_id(&mut self) -> npc_core::Result<SectorId> {
+        Ok(self.claim_sector_ids()?)
+    }
+
+    fn last_applied(&mut self, id: RegionId) -> npc_core::Result<Option<RegionSpec>> {
+        let row = applied_specs::table
+            .find(id.0)
+            .select(applied_specs::spec)
+            .get_result(self.conn)
+            .optional()
+            .map_err(Error::from)?;
+        Ok(row.map(|text| Json(text).read()).transpose().map_err(Error::from)?)
+    }
+
+    fn store_applied(&mut self, id: RegionId, spec: RegionSpec) -> npc_core::Result<()> {
+        let row = (applied_specs::region_id.eq(id.0), applied_specs::spec.eq(Json::of(&spec)?.0));
+        let upsert = diesel::insert_into(applied_specs::table)
+            .values(row)
+            .on_conflict(applied_specs::region_id)
+            .do_update();
+        upsert
+            .set(applied_specs::spec.eq(diesel::upsert::excluded(applied_specs::spec)))
+            .execute(self.conn)
+            .map_err(Error::from)?;
+        Ok(())
+    }
+
+    fn apply_settings(
+        &mut self,
+        files: Settings,
+        change: impl FnOnce(Settings, Option<Settings>) -> Settings,
+    ) -> npc_core::Result<()> {
+        let last = self.replace_applied_settings(files)?;
+        Ok(self.update_settings(|old| Ok(change(*old, last))).map(drop)?)
     }
 
     fn change_region<T>(

@@ -57,15 +57,20 @@ impl Survey {
     }
 }
 
+/// How many due NPCs, and how many due seats, a region loads in one tick.
+pub(crate) fn most_at(pace: Pace) -> i32 {
+    if pace == Pace::EveryHop { DUE_A_REGION } else { 2 * limits::NPCS_A_REGION as i32 }
+}
+
 pub(crate) fn load(
     loader: &Loader<'_>,
     survey: &mut Survey,
     regions: &[Region<'_>],
-    pace: Pace,
+    most: i32,
     now: Time,
 ) -> Result<Workloads> {
     let ids: Vec<_> = regions.iter().map(|region| region.id().0).collect();
-    let most = if pace == Pace::EveryHop { DUE_A_REGION } else { 2 * limits::NPCS_A_REGION as i32 };
+
     let (conn, mut workloads) = (&mut **loader.conn(), Workloads::default());
     load_npcs(conn, loader.caches, survey, &mut workloads, regions, most, now)?;
 

@@ -11,6 +11,7 @@ mod content;
 mod due;
 mod error;
 mod fitness;
+mod forecast;
 mod format;
 mod genesis;
 mod history;

@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use npc_core::{Found, LodgingId, Motion, NpcId, RegionId, Source, Want};
+use npc_core::{Flags, Found, LodgingId, Motion, NpcId, RegionId, Source, Timetable, Want};
 use parking_lot::{Mutex, MutexGuard};
 use uuid::Uuid;
 
@@ -33,6 +33,10 @@ impl Source for Loader<'_> {
             .get_result(*self.conn())
             .map_err(crate::Error::from)?;
         Ok(count as u32)
+    }
+
+    fn schedules_naming(&self, region: RegionId, flags: &Flags) -> npc_core::Result<Vec<Timetable>> {
+        Ok(self.caches.schedules.naming(&mut self.conn(), region, flags)?)
     }
 }
 
@@ -89,6 +93,9 @@ impl<'c> Loader<'c> {
                 npcs::roster_id.eq(roster.0).and(npcs::seat.is_not_null()).and(npcs::name.eq_any(names)),
             ),
             Want::Residents(id) => all.filter(residents(id.0)),
+            Want::LivingBy(schedules) => all.filter(ours.and(npcs::schedule_id.eq_any(uuids(schedules)))),
+            Want::FlaggedLivingBy(schedules) => all
+                .filter(ours.and(npcs::schedule_id.eq_any(uuids(schedules))).and(npcs::flags.is_not_null())),
             Want::Unhoused(rosters) => all
                 .filter(npcs::roster_id.eq_any(uuids(rosters)).and(npcs::seat.is_not_null()))
                 .filter(npcs::home_barracks_id.is_null().and(npcs::home_outlaw_base_id.is_null())),

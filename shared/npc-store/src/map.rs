@@ -12,6 +12,7 @@ use crate::save::Outcome;
 use crate::schema::{sector_runs, stations};
 use crate::sql::sql;
 use crate::table::Row;
+use crate::types::Json;
 
 /// A run ends at each multiple of this, so that changing a warp rewrites little, and moves no other run.
 const LONGEST_RUN: i32 = 128;
@@ -22,27 +23,48 @@ struct Run {
     last: i32,
     warps_from: Vec<i32>,
     warps_to: Vec<i32>,
+    /// The sectors that have a name, a position or a timed warp, without their warps.
+    details: Option<Json>,
 }
 
 impl Run {
-    fn all_of(map: &Map) -> BTreeSet<Self> {
-        let run = |ids: &[SectorId]| {
-            let warps = ids.iter().flat_map(|&from| map.warps_from(from).map(move |to| (from.0, to.0)));
+    fn all_of(map: &Map) -> Result<BTreeSet<Self>> {
+        let run = |sectors: &[Sector]| {
+            let warps = sectors.iter().flat_map(|from| from.warps.iter().map(|to| (from.sector_id.0, to.0)));
             let (warps_from, warps_to) = warps.unzip();
-            Self { first: ids[0].0, last: ids[ids.len() - 1].0, warps_from, warps_to }
+            let detailed = sectors
+                .iter()
+                .filter(|it| it.name.is_some() || it.position.is_some() || !it.warp_times.is_empty());
+            let details = Json::unless_empty(&Vec::from_iter(
+                detailed.map(|it| Sector { warps: Vec::new(), ..it.clone() }),
+            ))?;
+            Ok(Self {
+                first: sectors[0].sector_id.0,
+                last: sectors[sectors.len() - 1].sector_id.0,
+                warps_from,
+                warps_to,
+                details,
+            })
         };
-        map.sector_ids().chunk_by(|a, b| b.0 - a.0 == 1 && b.0 % LONGEST_RUN != 0).map(run).collect()
+        let follows =
+            |a: &Sector, b: &Sector| b.sector_id.0 - a.sector_id.0 == 1 && b.sector_id.0 % LONGEST_RUN != 0;
+        Vec::from_iter(map.sectors()).chunk_by(follows).map(run).collect()
     }
 
-    fn sectors(self) -> Vec<Sector> {
+    fn sectors(self) -> Result<Vec<Sector>> {
         let mut sectors: Vec<_> = (self.first..=self.last)
-            .map(|id| Sector { sector_id: SectorId(id), warps: Vec::new() })
+            .map(|id| Sector { sector_id: SectorId(id), ..Sector::default() })
             .collect();
+        for detailed in self.details.map(|json| json.read::<Vec<Sector>>()).transpose()?.unwrap_or_default() {
+            if let Some(sector) = sectors.get_mut(detailed.sector_id.0.wrapping_sub(self.first) as usize) {
+                *sector = detailed;
+            }
+        }
         for (from, to) in self.warps_from.into_iter().zip(self.warps_to) {
             let sector = sectors.get_mut(from.wrapping_sub(self.first) as usize);
             sector.into_iter().for_each(|sector| sector.warps.push(SectorId(to)));
         }
-        sectors
+        Ok(sectors)
     }
 }
 
@@ -50,12 +72,12 @@ impl Run {
 pub(crate) fn load_sectors(conn: &mut PgConnection, regions: &[Uuid]) -> Result<Vec<(Uuid, Vec<Sector>)>> {
     use sector_runs::*;
     let runs = table.filter(region_id.eq_any(regions));
-    let runs = runs.select((region_id, (first_sector_id, last_sector_id, warps_from, warps_to)));
-    Ok(runs.load::<(Uuid, Run)>(conn)?.into_iter().map(|(region, run)| (region, run.sectors())).collect())
+    let runs = runs.select((region_id, (first_sector_id, last_sector_id, warps_from, warps_to, details)));
+    runs.load::<(Uuid, Run)>(conn)?.into_iter().map(|(region, run)| Ok((region, run.sectors()?))).collect()
 }
 
 fn save_sectors(conn: &mut PgConnection, region: Uuid, old: &Map, new: &Map) -> Result<()> {
-    let (old, new) = (Run::all_of(old), Run::all_of(new));
+    let (old, new) = (Run::all_of(old)?, Run::all_of(new)?);
     let outdated: Vec<_> = old.difference(&new).map(|run| run.last).collect();
     if !outdated.is_empty() {
         diesel::delete(sector_runs::table.filter(sector_runs::last_sector_id.eq_any(outdated)))
@@ -63,15 +85,14 @@ fn save_sectors(conn: &mut PgConnection, region: Uuid, old: &Map, new: &Map) -> 
     }
     // `unnest` would flatten an array of arrays, so the warps travel as text.
     let literal = |ids: &[i32]| format!("{ids:?}").replace('[', "{").replace(']', "}");
-    let (firsts, lasts, froms, tos): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = new
+    let (firsts, lasts, froms, tos, details): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = new
         .difference(&old)
-        .map(|run| (run.first, run.last, literal(&run.warps_from), literal(&run.warps_to)))
+        .map(|run| (run.first, run.last, literal(&run.warps_from), literal(&run.warps_to), &run.details))
         .collect();
     let written: Vec<i32> = sql!(
-        "INSERT INTO sector_runs SELECT first, last, ?, froms::integer[], tos::integer[]
-         FROM unnest(?, ?, ?, ?) u (first, last, froms, tos) ON CONFLICT DO NOTHING RETURNING first_sector_id",
-        region, &firsts, lasts, froms, tos
-    )
+        "INSERT INTO sector_runs SELECT first, last, ?, froms::integer[], tos::integer[], details
+         FROM unnest(?, ?, ?, ?, ?) u (first, last, froms, tos, details) ON CONFLICT DO NOTHING RETURNING first_sector_id",
+        region, &firsts, lasts, froms, tos, details)
     .rows(conn)?;
     let written: HashSet<_> = written.into_iter().collect();
     let Some(refused) = firsts.iter().find(|first| !written.contains(first)) else { return Ok(()) };

@@ -1,7 +1,7 @@
 //! Creates regions.
 
 use diesel::prelude::*;
-use npc_core::{Faults, Reason, RegionId, RegionSpec, SectorId, rule};
+use npc_core::{Faults, Reapply, Reason, RegionId, RegionSpec, SectorId, rule};
 use uuid::Uuid;
 
 use crate::schema::{region_names as names, regions, sector_runs};
@@ -46,18 +46,26 @@ impl Tx<'_> {
         }
         let mut spec = std::borrow::Cow::Borrowed(spec);
         match numbering {
+            Numbering::AsGiven if spec.has_provisional_ids() => {
+                let mut highest = self.claim_sector_ids()?.max(spec.highest_own_id().unwrap_or_default());
+                spec.to_mut().settle_ids(|_| None, &mut highest)?;
+            }
             Numbering::AsGiven => {}
             Numbering::From(first) => spec.to_mut().renumber(first)?,
             Numbering::NextFree => {
-                self.lock(Lock::SectorNumbers, 0)?;
-                let highest: Option<i32> = sector_runs::table
-                    .select(diesel::dsl::max(sector_runs::last_sector_id))
-                    .get_result(self.conn)?;
-                spec.to_mut().renumber(SectorId(highest.unwrap_or(0).wrapping_add(1)))?;
+                spec.to_mut().renumber(SectorId(self.claim_sector_ids()?.0.wrapping_add(1)))?
             }
         }
-        self.command(Target::Region(id), |region| rule::apply(region, &spec, &catalog))?;
+        self.command(Target::Region(id), |region| rule::apply(region, &spec, &catalog, Reapply::default()))?;
         Ok((id, true))
+    }
+
+    /// The highest sector id. Those above it are this transaction's to give out.
+    pub(crate) fn claim_sector_ids(&mut self) -> Result<SectorId> {
+        self.lock(Lock::SectorNumbers, 0)?;
+        let highest: Option<i32> =
+            sector_runs::table.select(diesel::dsl::max(sector_runs::last_sector_id)).get_result(self.conn)?;
+        Ok(SectorId(highest.unwrap_or(0)))
     }
 
     /// The region of the spec's name, made empty if there is none. Others who want the name wait for this transaction.

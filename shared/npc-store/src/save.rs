@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::{Changes, Map, Presence, Time};
+use npc_core::{Changes, Map, Presence, RegionState, Time};
 
 use crate::due::Survey;
 use crate::loader::uuids;
@@ -66,7 +66,7 @@ impl Tx<'_> {
             conn,
             each!(outcomes.engagements).map(|engagement| EngagementRow::of(engagement, wall)),
         )?;
-        DeathRow::insert(conn, each!(outcomes.deaths).map(|death| Ok(death.clone().into())))?;
+        DeathRow::insert(conn, each!(outcomes.deaths).map(DeathRow::of))?;
         delete!(conn, npc_rosters, each!(outcomes.deleted_rosters));
         delete!(conn, npc_barracks, each!(outcomes.deleted_lodgings));
         delete!(conn, outlaw_bases, each!(outcomes.deleted_lodgings));
@@ -93,6 +93,7 @@ impl Tx<'_> {
             }
         }
         save_regions(conn, &outcomes, survey)?;
+        outcomes.iter().try_for_each(|outcome| save_occasion(conn, outcome))?;
         outcomes.iter().for_each(|outcome| self.history.note_news(&outcome.changes));
         outcomes
             .into_iter()
@@ -132,13 +133,13 @@ fn move_positions(conn: &mut PgConnection, mut moved: Vec<(Address, PositionRow)
     let updated = sql!(
         "UPDATE npc_positions p
          SET last_seen_at = u.seen, due_at = u.due, current_sector_id = u.sector, current_activity = u.activity,
-             status = u.status, plan = u.plan, set_aside_reason = u.aside
-         FROM (SELECT unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?))
-             AS u (address, seen, due, sector, activity, status, plan, aside)
+             status = u.status, plan = u.plan, set_aside_reason = u.aside, resting_sector_id = u.resting
+         FROM (SELECT unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?), unnest(?))
+             AS u (address, seen, due, sector, activity, status, plan, aside, resting)
          WHERE p.ctid = u.address",
         moved.iter().map(|(address, _)| *address).collect::<Vec<_>>(),
         column!(last_seen_at), column!(due_at), column!(current_sector_id), column!(current_activity),
-        column!(status), column!(plan), column!(set_aside_reason),
+        column!(status), column!(plan), column!(set_aside_reason), column!(resting_sector_id),
     )
     .run(conn)?;
     if updated == moved.len() {
@@ -158,6 +159,21 @@ fn save_vacancies(conn: &mut PgConnection, outcomes: &[Outcome]) -> Result<()> {
         changes.vacancies.iter().map(|vacancy| Ok(VacancyRow::of(changes.state.id, vacancy)))
     });
     VacancyRow::upsert(conn, open)
+}
+
+/// A region's calendar and flags may be large, and seldom change, so they have a statement of their own.
+fn save_occasion(conn: &mut PgConnection, Outcome { row, changes, .. }: &Outcome) -> Result<()> {
+    let RegionState { calendar, flags, version, .. } = &changes.state;
+    let has_or_had_any =
+        calendar.is_some() || !flags.is_empty() || row.calendar.is_some() || row.flags.is_some();
+    if has_or_had_any && *version != row.version {
+        let (calendar, flags) =
+            (calendar.as_ref().map(Json::of).transpose()?, Json::unless_empty(flags.as_slice())?);
+        diesel::update(regions::table.find(row.id))
+            .set((regions::calendar.eq(calendar), regions::flags.eq(flags)))
+            .execute(conn)?;
+    }
+    Ok(())
 }
 
 /// Also finds each region's next due time, among all of its rows and not only those that were loaded.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::{Archetype, Faults, Schedule, Timetable, Vocabulary, defaults};
+use npc_core::{Archetype, Faults, Flags, RegionId, Schedule, Timetable, Vocabulary, defaults};
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
 use rustc_hash::FxHashMap;
@@ -81,6 +81,20 @@ impl ScheduleCache {
         }
         Ok(Schedules(found))
     }
+
+    /// Those that depend on any of these flags, and that an NPC of the region lives by.
+    pub fn naming(&self, conn: &mut PgConnection, region: RegionId, flags: &Flags) -> Result<Vec<Timetable>> {
+        // The limit keeps the planner from walking the region's NPCs instead.
+        let ids: Vec<Uuid> = sql!(
+            "SELECT schedule_id FROM (SELECT DISTINCT schedule_id FROM schedule_flags WHERE flag = ANY(?)) named
+             WHERE (SELECT 1 FROM npc_characters c WHERE c.schedule_id = named.schedule_id AND home_region_id = ?
+                    ORDER BY c.schedule_id, home_region_id LIMIT 1) IS NOT NULL",
+            flags.as_slice().to_vec(),
+            region.0
+        )
+        .rows(conn)?;
+        Ok(self.get(conn, ids)?.0.into_values().flatten().collect())
+    }
 }
 
 fn parse(body: &Json) -> Result<Arc<Schedule>, String> {
@@ -111,9 +125,14 @@ pub(crate) fn save<'t>(
         let bodies = some.iter().map(|(_, schedule)| Json::of(*schedule)).collect::<Result<Vec<_>>>()?;
         sql!(
             "INSERT INTO schedules (id, body) SELECT unnest(?), unnest(?) ON CONFLICT (id) DO UPDATE SET unused_since = NULL",
-            ids, bodies
-        )
-        .run(conn)?;
+            ids, bodies).run(conn)?;
+        let named =
+            some.iter().flat_map(|(id, schedule)| schedule.flags().into_iter().map(|flag| (flag, *id)));
+        let (flags, ids): (Vec<_>, Vec<_>) = named.unzip();
+        if !flags.is_empty() {
+            sql!("INSERT INTO schedule_flags SELECT unnest(?), unnest(?) ON CONFLICT DO NOTHING", flags, ids)
+                .run(conn)?;
+        }
     }
     Ok(())
 }

@@ -54,6 +54,7 @@ diesel::table! {
         world_anchor -> Timestamptz,
         wall_anchor -> Timestamptz,
         settings -> Jsonb,
+        applied_settings -> Nullable<Jsonb>,
     }
 }
 
@@ -81,6 +82,8 @@ diesel::table! {
         map_stamp -> Int8,
         layout_stamp -> Int8,
         provisioned_from -> Nullable<Bytea>,
+        calendar -> Nullable<Jsonb>,
+        flags -> Nullable<Jsonb>,
     }
 }
 
@@ -91,6 +94,7 @@ diesel::table! {
         region_id -> Uuid,
         warps_from -> Array<Int4>,
         warps_to -> Array<Int4>,
+        details -> Nullable<Jsonb>,
     }
 }
 
@@ -171,7 +175,11 @@ diesel::table! {
         replacement_delay_ms -> Int8,
         hop_cap -> Int4,
         length_of_service_ms -> Nullable<Int8>,
-        directive -> Nullable<Jsonb>,
+        respawn_delay_ms -> Nullable<Int8>,
+        respawn_jitter_ms -> Int8,
+        replacement_jitter_ms -> Int8,
+        squad_size -> Int4,
+        directives -> Nullable<Jsonb>,
         version -> Int8,
     }
 }
@@ -217,7 +225,10 @@ diesel::table! {
         backstory -> Jsonb,
         tags -> Nullable<Jsonb>,
         definition -> Nullable<Text>,
-        directive -> Nullable<Jsonb>,
+        directives -> Nullable<Jsonb>,
+        data -> Nullable<Jsonb>,
+        flags -> Nullable<Jsonb>,
+        squad_size -> Nullable<Int4>,
         spawned_at -> Timestamptz,
         destroyed_at -> Nullable<Timestamptz>,
         respawn_eligible_at -> Nullable<Timestamptz>,
@@ -244,6 +255,8 @@ diesel::table! {
         indexed_due_at -> Nullable<Timestamptz>,
         indexed_sector_id -> Nullable<Int4>,
         needs_help -> Bool,
+        resting_sector_id -> Nullable<Int4>,
+        indexed_resting_sector_id -> Nullable<Int4>,
     }
 }
 
@@ -303,6 +316,8 @@ diesel::table! {
         role -> Nullable<Text>,
         faction_code -> Text,
         respawn_eligible_at -> Nullable<Timestamptz>,
+        engagement_id -> Nullable<Uuid>,
+        witness_npc_ids -> Nullable<Jsonb>,
     }
 }
 
@@ -336,6 +351,20 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    schedule_flags (schedule_id, flag) {
+        flag -> Text,
+        schedule_id -> Uuid,
+    }
+}
+
+diesel::table! {
+    applied_specs (region_id) {
+        region_id -> Uuid,
+        spec -> Text,
+    }
+}
+
 diesel::joinable!(npc_positions -> npc_characters (npc_id));
 diesel::allow_tables_to_appear_in_same_query!(
     npc_characters,
@@ -347,7 +376,8 @@ diesel::allow_tables_to_appear_in_same_query!(
     outlaw_bases,
     engagements,
     regions,
-    schedules
+    schedules,
+    schedule_flags
 );
 
 diesel::table! {

@@ -58,7 +58,7 @@ impl Store {
             let Some((pace, rows)) = tx.claim(now, avoid, only)? else { return Ok(Progress::default()) };
             *claimed = rows.iter().map(|row| row.id.into()).collect();
             let chores = tx.run(rows, |loader, survey, regions| {
-                let mut workloads = due::load(loader, survey, regions, pace, now)?;
+                let mut workloads = due::load(loader, survey, regions, due::most_at(pace), now)?;
                 let (mut chores, started) = (0, Instant::now());
                 for region in regions {
                     let Workload { found, horizon } = workloads.remove(&region.id().0).unwrap_or_default();

@@ -50,7 +50,7 @@ pg_enums!(
 );
 
 /// The text of a `jsonb` value. It is parsed apart from its row, so that a damaged one spoils only itself.
-#[derive(Clone, Debug, Default, AsExpression, FromSqlRow)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, AsExpression, FromSqlRow)]
 #[diesel(sql_type = Jsonb)]
 pub struct Json(pub String);
 
@@ -59,6 +59,12 @@ const JSONB_VERSION: u8 = 1;
 impl Json {
     pub fn of(value: &impl Stored) -> Result<Self> {
         Ok(Self(serde_json::to_string(&value.to_stored())?))
+    }
+
+    /// An empty list is stored as no value at all.
+    pub fn unless_empty<T: Stored>(list: &[T]) -> Result<Option<Self>> {
+        let forms: Vec<_> = list.iter().map(T::to_stored).collect();
+        Ok((!list.is_empty()).then(|| serde_json::to_string(&forms)).transpose()?.map(Self))
     }
 
     pub fn read<T: Stored>(&self) -> serde_json::Result<T> {

@@ -97,11 +97,19 @@ impl Tx<'_> {
         target: Target,
         rule: impl FnOnce(&mut Region<'_>) -> npc_core::Result<T>,
     ) -> Result<T> {
+        self.inspect_with(target, |_, region| Ok(rule(region)?))
+    }
+
+    pub(crate) fn inspect_with<T>(
+        &mut self,
+        target: Target,
+        rule: impl FnOnce(&Loader<'_>, &mut Region<'_>) -> Result<T>,
+    ) -> Result<T> {
         let rows = [self.find_region(target)?];
         let opened = self.open(&rows)?;
         let loader = Loader::new(self.conn, self.caches);
         let mut regions = opened.into_iter().map(|opened| opened.into_region(&loader));
-        Ok(rule(&mut regions.next().ok_or_else(|| target.not_found())?)?)
+        rule(&loader, &mut regions.next().ok_or_else(|| target.not_found())?)
     }
 
     pub(crate) fn command_locked<T>(

@@ -101,10 +101,19 @@ impl Tx<'_> {
         Faults::gather(|faults| faults.at("settings", |faults| settings.check(faults)))?;
         if settings != old.settings {
             diesel::update(world::table).set(world::settings.eq(Json::of(&settings)?)).execute(self.conn)?;
+            self.world = Some(World { settings, ..old });
             self.history.note_revisions([Revision::Settings(Versions::updated(old.settings, settings))]);
             self.announce(EventKind::SettingsChanged, "The world's settings changed".to_owned())?;
         }
         Ok(settings)
+    }
+
+    /// Notes the settings that files give, and returns those that they gave last.
+    pub(crate) fn replace_applied_settings(&mut self, files: Settings) -> Result<Option<Settings>> {
+        let last: Option<Json> =
+            world::table.select(world::applied_settings).for_update().get_result(self.conn)?;
+        diesel::update(world::table).set(world::applied_settings.eq(Json::of(&files)?)).execute(self.conn)?;
+        Ok(last.map(|json| json.read()).transpose()?)
     }
 
     /// An event that belongs to no region.

@@ -25,7 +25,7 @@ impl Stream<'_> {
             3..5 => {
                 let id = self.npc(|profile| profile.whereabouts.status == Status::OnDuty)?.npc.id;
                 self.both(msg!(BeginCombatRequest { npc_ids: vec![id.to_string()] }), |galaxy, _| {
-                    galaxy.command_npc(id, |region| rule::begin_combat(region, &[id]))
+                    galaxy.command_npc(id, |region| rule::begin_combat(region, &[id], false))
                 })?
             }
             choice @ 5..8 => {
@@ -74,19 +74,20 @@ impl Stream<'_> {
                     )?
                     .npc
                     .id;
-                let request = msg!(ReportDeathRequest {
-                    npc_id: id.to_string(),
-                    destruction_cause: v1::DestructionCause::Combat
-                });
-                return self
-                    .both(request, |galaxy, r| {
-                        galaxy.command_npc(id, |region| rule::report_death(region, core(r)))
-                    })
-                    .map(drop);
+                return self.kill(id);
             }
         };
         self.engagements.push(started);
         Some(())
+    }
+
+    pub(super) fn kill(&mut self, id: NpcId) -> Option<()> {
+        let request = msg!(ReportDeathRequest {
+            npc_id: id.to_string(),
+            destruction_cause: v1::DestructionCause::Combat
+        });
+        self.both(request, |galaxy, r| galaxy.command_npc(id, |region| rule::report_death(region, core(r))))
+            .map(drop)
     }
 
     pub(super) fn career(&mut self) -> Option<()> {
@@ -124,12 +125,12 @@ impl Stream<'_> {
             8 | 9 => self.direct(id, npc.home_region_id, &roster),
             10 if self.chance(2) => self
                 .both(msg!(ClearDirectiveRequest { npc_id: npc_id }), |g, _| {
-                    g.command_npc(id, |r| rule::clear_npc_directive(r, id))
+                    g.command_npc(id, |r| rule::clear_npc_directives(r, id, None))
                 })
                 .map(drop),
             10 => self
                 .both(msg!(ClearDirectiveRequest { roster_id: roster_id }), |g, _| {
-                    g.command(roster.region_id, |r| rule::clear_roster_directive(r, roster.id))
+                    g.command(roster.region_id, |r| rule::clear_roster_directives(r, roster.id, None))
                 })
                 .map(drop),
             _ => {
@@ -151,14 +152,15 @@ impl Stream<'_> {
             self.pick(&[Activity::Patrol, Activity::Socialize, Activity::Sleep])?,
             Place::Sector { sector_id: SectorId(sector) },
         );
-        let order = Directive {
-            activity,
-            place,
-            starts_at,
-            ends_at: starts_at + Span::hours(2),
-            reason: String::new(),
-            roster_id: None,
-            in_force: false,
+        let order = DirectiveSpec {
+            activity: Some(activity),
+            place: Some(place),
+            starts_at: Some(starts_at),
+            duration: Some(Span::minutes(1 + self.dice.below(180) as i64)),
+            key: self.pick(&["quest", "feast"]).filter(|_| self.chance(2)).map(String::from),
+            priority: self.dice.below(3) as i32,
+            reserved: self.chance(4),
+            ..Default::default()
         };
         let request = v1::SetDirectiveRequest { directive: order.to_wire(), ..Default::default() };
         if is_for_all {
@@ -170,6 +172,7 @@ impl Stream<'_> {
             self.both(v1::SetDirectiveRequest { npc_id: npc.to_string(), ..request }, |g, _| {
                 g.command_npc(npc, |r| rule::direct_npc(r, npc, order))
             })
+            .map(drop)
         }
     }
 }

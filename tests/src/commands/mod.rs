@@ -2,6 +2,7 @@
 //! services, side by side, so that the two worlds can be held to each other.
 
 mod lives;
+mod play;
 mod world;
 
 use npc_api::v1::{self, RegionPreset};
@@ -28,17 +29,21 @@ pub struct Stream<'s> {
 
 fn regions() -> Vec<v1::RegionSpec> {
     let guards = json!({"faction_code": POLICE, "role": "guard", "default_archetype": "STATION_SECURITY", "target_count": 2, "length_of_service": "9d"});
-    let traders = json!({"faction_code": "traders", "role": "merchant_captain", "target_count": 2, "replacement_delay": "3h", "host_sector_id": 25});
+    let traders = json!({"faction_code": "traders", "role": "merchant_captain", "target_count": 2, "replacement_delay": "3h", "replacement_jitter": "2h", "host_sector_id": 25});
+    let pack = json!({"faction_code": "wolves", "role": "raider", "default_archetype": "HOSTILE_RAIDER", "target_count": 3, "squad_size": 3, "respawn_delay": "1h", "respawn_jitter": "5h", "host_sector_id": 23});
+    let seasons = json!({"starts_on": "2030-01-01", "seasons": [{"name": "summer", "days": 3}, {"name": "winter", "days": 2}]});
     let villager = msg!(Npc { definition_id: "core:villager", faction_code: "villagers" });
     vec![
         v1::RegionSpec {
             preset: RegionPreset::PlayerOwned.into(),
             rosters: vec![spelt(guards)],
             npcs: vec![villager],
+            calendar: Some(spelt(seasons.clone())),
             ..npcctl::demo::region("east", 1, 16)
         },
         v1::RegionSpec {
-            rosters: vec![spelt(traders), spelt(build::roster("marshal", 4, 21))],
+            rosters: vec![spelt(traders), spelt(pack), spelt(build::roster("marshal", 4, 21))],
+            calendar: Some(spelt(seasons)),
             ..npcctl::demo::region("west", 21, 10)
         },
     ]
@@ -142,8 +147,13 @@ impl<'s> Stream<'s> {
             {"start_minute": (start + 300) % 1440, "end_minute": (start + 310) % 1440, "activity": "commute"},
             {"start_minute": (start + 310) % 1440, "end_minute": (start + 600) % 1440, "activity": "dine", "location_type": "social"},
         ]);
+        let stay = |start: usize, sector: i32, arrive_by: bool| json!({"start_minute": start, "activity": "train", "label": format!("at {start}"), "arrive_by": arrive_by, "location_type": "sector", "location_ref": {"sector_id": sector}});
+        let variants = json!([
+            {"name": "wet", "when": {"flags": ["rain"], "not_flags": ["brave"]}, "blocks": [stay(start / 2, route[0], false), stay(800, route[1], true)]},
+            {"name": "cold", "when": {"seasons": ["winter"]}, "blocks": [stay(start / 3, route[2], true), stay(1500, route[0], true)]},
+        ]);
         spelt(
-            json!({"timezone": self.pick(&["UTC", "Europe/Berlin", "Australia/Lord_Howe"]), "blocks": blocks}),
+            json!({"timezone": self.pick(&["UTC", "Europe/Berlin", "Australia/Lord_Howe"]), "blocks": blocks, "variants": variants}),
         )
     }
 
@@ -153,10 +163,11 @@ impl<'s> Stream<'s> {
         let region = self.pick(&ids).unwrap();
         // A command for which there is nobody is no command; the next step will find one.
         let _ = match self.dice.below(100) {
-            0..36 => self.pass_time(),
-            36..58 => self.combat(region),
-            58..76 => self.career(),
-            76..88 => self.author(region),
+            0..30 => self.pass_time(),
+            30..49 => self.combat(region),
+            49..62 => self.career(),
+            62..80 => self.play(region),
+            80..90 => self.author(region),
             _ => self.operate(region),
         };
     }
@@ -173,9 +184,15 @@ impl<'s> Stream<'s> {
             _ => Span::minutes(self.dice.below(3000) as i64),
         };
         let pace = if self.chance(2) { Pace::EveryHop } else { Pace::CatchingUp };
-        self.both(v1::AdvanceClockRequest { duration: by.to_wire(), ..Default::default() }, |galaxy, _| {
-            galaxy.advance(now + by, pace)
-        })?;
+        let request = v1::AdvanceClockRequest { duration: by.to_wire(), ..Default::default() };
+        // No scheduler runs, so the next commands find their regions behind the clock.
+        if self.chance(6) {
+            return self.both(request, |galaxy, _| {
+                galaxy.move_clock(now + by);
+                Ok(())
+            });
+        }
+        self.both(request, |galaxy, _| galaxy.advance(now + by, pace))?;
         self.system.inspect(|system| system.tick());
         Some(())
     }

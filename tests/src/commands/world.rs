@@ -35,7 +35,7 @@ impl Stream<'_> {
                     )
                 };
                 let affinity = v1::SocialAffinity { allies: tie(), rivals: tie() };
-                let patch = if self.chance(3) {
+                let patch = if self.chance(2) {
                     msg!(Npc { daily_schedule: self.schedule(home) })
                 } else {
                     msg!(Npc { npc_social_affinity: affinity })
@@ -184,6 +184,11 @@ impl Stream<'_> {
                     add_warps: both_ways(here, new),
                     add_stations: vec![station]
                 })
+            }
+            5 => {
+                let time = Span::seconds(5 + self.dice.below(600) as i64).to_wire();
+                let timed = both_ways(here, there).into_iter().map(|warp| v1::Warp { time, ..warp });
+                msg!(UpdateMapRequest { add_warps: Vec::from_iter(timed) })
             }
             _ => msg!(UpdateMapRequest { add_warps: both_ways(here, there) }),
         };

@@ -60,6 +60,7 @@ pub fn place(chart: &Chart, kind: LocationType, place: Option<&npc_api::v1::Loca
     let station = chart.stations.iter().find(|station| station.station_id == place.station_id);
     html! {
         @match kind {
+            LocationType::Here => "where it is",
             LocationType::Sector => { "in " (chart.link(place.sector_id())) }
             LocationType::Station => { "at " (station.map_or(&place.station_id, |station| &station.name)) }
             LocationType::Lodging => "at a lodging",

@@ -3,9 +3,9 @@ use npc_api::v1::{
     BeginCombatRequest, BeginCombatResponse, ConfirmArrivalRequest, ConfirmArrivalResponse,
     CountDeathsRequest, CountDeathsResponse, ExtendEngagementRequest, ExtendEngagementResponse,
     GetEngagementRequest, GetEngagementResponse, ListDeathsRequest, ListDeathsResponse,
-    ListEngagementsRequest, ListEngagementsResponse, ReportDeathRequest, ReportDeathResponse,
-    RequestResponseRequest, RequestResponseResponse, ResolveEngagementRequest, ResolveEngagementResponse,
-    SetHandoffNotesRequest, SetHandoffNotesResponse,
+    ListEngagementsRequest, ListEngagementsResponse, MoveEngagementRequest, MoveEngagementResponse,
+    ReportDeathRequest, ReportDeathResponse, RequestResponseRequest, RequestResponseResponse,
+    ResolveEngagementRequest, ResolveEngagementResponse, SetHandoffNotesRequest, SetHandoffNotesResponse,
 };
 use npc_api::{ToWire, read};
 use npc_core::{Error, NpcId, ResponseRequest, rule};
@@ -64,7 +64,9 @@ impl CombatService for Registry {
                 let first = *npcs.first().ok_or_else(|| Error::invalid("npc_ids", "is required"))?;
                 Ok(BeginCombatResponse {
                     engagement: tx
-                        .command(Target::Npc(first), |region| rule::begin_combat(region, &npcs))?
+                        .command(Target::Npc(first), |region| {
+                            rule::begin_combat(region, &npcs, request.wake)
+                        })?
                         .to_wire(),
                 })
             })
@@ -83,6 +85,20 @@ impl CombatService for Registry {
                         .command(Target::Engagement(id), |region| rule::extend_engagement(region, id, lease))?
                         .to_wire(),
                 })
+            })
+            .await
+    }
+
+    async fn move_engagement(
+        &self,
+        request: Request<MoveEngagementRequest>,
+    ) -> Reply<MoveEngagementResponse> {
+        self.backend
+            .write(request, |tx, request| {
+                let (id, sector) = read!(request; engagement_id, sector_id)?;
+                let engagement =
+                    tx.command(Target::Engagement(id), |region| rule::move_engagement(region, id, sector))?;
+                Ok(MoveEngagementResponse { engagement: engagement.to_wire() })
             })
             .await
     }

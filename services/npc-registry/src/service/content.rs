@@ -5,7 +5,7 @@ use npc_api::v1::{
     SpawnFromDefinitionRequest, SpawnFromDefinitionResponse,
 };
 use npc_api::{ToWire, read};
-use npc_core::{Error, Fault, NpcSpec, PackOutcome, rule};
+use npc_core::{Error, Fault, NpcSpec, Pack, PackOutcome, rule};
 use npc_store::{Result, Target, Tx};
 use tonic::Request;
 
@@ -14,7 +14,19 @@ use crate::backend::Reply;
 use crate::paging::{Paging, fitting, paging};
 
 /// They fit into the room that a list leaves in a reply.
-const NOTES_TOLD: usize = 20;
+const NOTE_BYTES: usize = 32 << 10;
+
+fn fitting_notes(mut notes: Vec<String>) -> Vec<String> {
+    let mut bytes = 0;
+    let fits = |note: &&String| {
+        bytes += note.len() + 4;
+        bytes <= NOTE_BYTES
+    };
+    let (fit, all) = (notes.iter().take_while(fits).count(), notes.len());
+    notes.truncate(fit);
+    notes.extend((fit < all).then(|| format!("and {} more notes", all - fit)));
+    notes
+}
 
 fn spawn(tx: &mut Tx<'_>, request: &SpawnFromDefinitionRequest) -> Result<SpawnFromDefinitionResponse> {
     let (definition, region, faction_code, archetype, home_sector_id, name): (String, _, _, _, _, _) =
@@ -44,14 +56,21 @@ impl ContentService for Registry {
     async fn apply_content(&self, request: Request<ApplyContentRequest>) -> Reply<ApplyContentResponse> {
         self.backend
             .write(request, |tx, request| {
-                let (definitions, regions): (Vec<_>, Vec<_>) = read!(request; definitions, regions)?;
+                let (definitions, regions, settings): (Vec<_>, Vec<_>, _) =
+                    read!(request; definitions, regions, settings)?;
                 if request.dry_run {
                     tx.discard();
                 }
-                let PackOutcome { differences, mut notes, .. } = tx.apply_content(&definitions, &regions)?;
-                notes.truncate(NOTES_TOLD);
+                let pack = Pack {
+                    definitions: &definitions,
+                    regions: &regions,
+                    settings,
+                    overwrite: request.overwrite,
+                    prune: request.prune,
+                };
+                let PackOutcome { differences, notes, .. } = tx.apply_content(pack)?;
                 Ok(ApplyContentResponse {
-                    notes,
+                    notes: fitting_notes(notes),
                     differences: fitting(differences.iter().map(ToWire::to_wire)),
                     difference_count: differences.len() as i32,
                 })

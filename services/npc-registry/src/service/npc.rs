@@ -5,15 +5,17 @@ use npc_api::v1::{
     self, AssignShipRequest, AssignShipResponse, AwardMedalRequest, AwardMedalResponse,
     BatchCreateNpcsRequest, BatchCreateNpcsResponse, BatchGetNpcsRequest, BatchGetNpcsResponse,
     ClearDirectiveRequest, ClearDirectiveResponse, CreateNpcRequest, CreateNpcResponse, DeleteNpcRequest,
-    DeleteNpcResponse, ExplainNpcRequest, ExplainNpcResponse, GetNpcRequest, GetNpcResponse,
-    GetSectorPresenceRequest, GetSectorPresenceResponse, GetSuccessionRequest, GetSuccessionResponse,
-    ListNpcsRequest, ListNpcsResponse, PreviewScheduleRequest, PreviewScheduleResponse, PromoteNpcRequest,
-    PromoteNpcResponse, ReassignNpcRequest, ReassignNpcResponse, RecoverNpcRequest, RecoverNpcResponse,
-    ReportShipDestroyedRequest, ReportShipDestroyedResponse, RetireNpcRequest, RetireNpcResponse,
-    SetDirectiveRequest, SetDirectiveResponse, UpdateNpcRequest, UpdateNpcResponse,
+    DeleteNpcResponse, ExplainNpcRequest, ExplainNpcResponse, ForecastRequest, ForecastResponse,
+    GetNpcRequest, GetNpcResponse, GetSectorPresenceRequest, GetSectorPresenceResponse, GetSuccessionRequest,
+    GetSuccessionResponse, ListNpcsRequest, ListNpcsResponse, MoveNpcRequest, MoveNpcResponse,
+    PatchNpcDataRequest, PatchNpcDataResponse, PreviewScheduleRequest, PreviewScheduleResponse,
+    PromoteNpcRequest, PromoteNpcResponse, ReassignNpcRequest, ReassignNpcResponse, RecoverNpcRequest,
+    RecoverNpcResponse, ReportShipDestroyedRequest, ReportShipDestroyedResponse, RespawnNpcRequest,
+    RespawnNpcResponse, RetireNpcRequest, RetireNpcResponse, SetDirectiveRequest, SetDirectiveResponse,
+    UpdateNpcRequest, UpdateNpcResponse,
 };
-use npc_api::{ToWire, apply_mask, check_etag, field, read};
-use npc_core::{Error, Faults, NpcId, NpcSpec, RegionId, Ship, Want, limits, rule};
+use npc_api::{ToWire, apply_mask, basic_view, check_etag, field, read};
+use npc_core::{Error, Faults, NpcId, NpcSpec, Object, RegionId, Ship, Want, limits, rule};
 use npc_store::{Result, Target, Tx};
 use tonic::{Request, Response};
 
@@ -227,15 +229,15 @@ impl NpcService for Registry {
         self.backend
             .write(request, |tx, request| {
                 let (npc, roster, directive) = read!(request; npc_id, roster_id, directive)?;
-                let count = match either(["npc_id", "roster_id"], (npc, roster))? {
-                    Either::First(id) => tx
-                        .command(Target::Npc(id), |region| rule::direct_npc(region, id, directive))
-                        .map(|()| 1)?,
-                    Either::Second(id) => tx
-                        .command(Target::Roster(id), |region| rule::direct_roster(region, id, directive))?
-                        .len(),
+                let tally = match either(["npc_id", "roster_id"], (npc, roster))? {
+                    Either::First(id) => {
+                        tx.command(Target::Npc(id), |region| rule::direct_npc(region, id, directive))?
+                    }
+                    Either::Second(id) => {
+                        tx.command(Target::Roster(id), |region| rule::direct_roster(region, id, directive))?
+                    }
                 };
-                Ok(SetDirectiveResponse { npc_count: count as i32 })
+                Ok(SetDirectiveResponse { npc_count: tally.npcs as i32, replaced_count: tally.ended as i32 })
             })
             .await
     }
@@ -246,17 +248,60 @@ impl NpcService for Registry {
     ) -> Reply<ClearDirectiveResponse> {
         self.backend
             .write(request, |tx, request| {
-                let count = match either(["npc_id", "roster_id"], read!(request; npc_id, roster_id)?)? {
+                let (npc, roster, key): (_, _, Option<String>) = read!(request; npc_id, roster_id, key)?;
+                let key = key.as_deref();
+                let tally = match either(["npc_id", "roster_id"], (npc, roster))? {
                     Either::First(id) => {
-                        tx.command(Target::Npc(id), |region| rule::clear_npc_directive(region, id))?.into()
+                        tx.command(Target::Npc(id), |region| rule::clear_npc_directives(region, id, key))?
                     }
-                    Either::Second(id) => tx
-                        .command(Target::Roster(id), |region| rule::clear_roster_directive(region, id))?
-                        .len(),
+                    Either::Second(id) => tx.command(Target::Roster(id), |region| {
+                        rule::clear_roster_directives(region, id, key)
+                    })?,
                 };
-                Ok(ClearDirectiveResponse { npc_count: count as i32 })
+                Ok(ClearDirectiveResponse { npc_count: tally.npcs as i32, cleared_count: tally.ended as i32 })
             })
             .await
+    }
+
+    async fn move_npc(&self, request: Request<MoveNpcRequest>) -> Reply<MoveNpcResponse> {
+        self.backend
+            .write(request, |tx, request| {
+                let (ids, sector): (Vec<NpcId>, _) = read!(request; npc_ids, sector_id)?;
+                let first = *ids.first().ok_or_else(|| Error::invalid("npc_ids", "is required"))?;
+                tx.command(Target::Npc(first), |region| {
+                    rule::move_npcs(region, &ids, sector)?;
+                    let npcs = ids.iter().map(|&id| Ok(basic_view(region.profile(id)?.to_wire())));
+                    Ok(MoveNpcResponse { npcs: npcs.collect::<npc_core::Result<_>>()? })
+                })
+            })
+            .await
+    }
+
+    async fn patch_npc_data(&self, request: Request<PatchNpcDataRequest>) -> Reply<PatchNpcDataResponse> {
+        self.backend
+            .write(request, |tx, request| {
+                let (id, patch): (_, Option<Object>) = read!(request; npc_id, patch)?;
+                let patch = patch.ok_or_else(|| Error::invalid("patch", "is required"))?;
+                let npc = on_npc(tx, id, |region| {
+                    check_etag(&request.etag, region.npc(id)?.version)?;
+                    rule::patch_data(region, id, patch)
+                })?;
+                Ok(PatchNpcDataResponse { npc })
+            })
+            .await
+    }
+
+    async fn respawn_npc(&self, request: Request<RespawnNpcRequest>) -> Reply<RespawnNpcResponse> {
+        self.backend
+            .write(request, |tx, request| {
+                let id = read!(request; npc_id)?;
+                Ok(RespawnNpcResponse { npc: on_npc(tx, id, |region| rule::respawn_now(region, id))? })
+            })
+            .await
+    }
+
+    async fn forecast(&self, request: Request<ForecastRequest>) -> Reply<ForecastResponse> {
+        self.backend.read(request, npc_query::forecast).await
     }
 
     async fn preview_schedule(

@@ -4,12 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use npc_api::v1::{
-    self, BatchGetNpcsRequest, BatchGetNpcsResponse, GetSectorPresenceRequest, GetSectorPresenceResponse,
-    ListNpcsRequest, ListNpcsResponse, PlannedBlock, PreviewScheduleRequest, PreviewScheduleResponse,
+    self, BatchGetNpcsRequest, BatchGetNpcsResponse, ForecastRequest, ForecastResponse,
+    GetSectorPresenceRequest, GetSectorPresenceResponse, ListNpcsRequest, ListNpcsResponse, PlannedBlock,
+    PreviewScheduleRequest, PreviewScheduleResponse,
 };
 use npc_api::{MAX_LIST_BYTES, MAX_PAGE_SIZE, ToWire, field, read};
-use npc_core::{Faults, NpcId, Profile, SectorId, Span, Time, limits};
-use npc_store::{NpcFilter, Page, Result, Tx};
+use npc_core::{
+    Calendar, Error, Faults, Flags, NpcId, Occasion, Preview, Profile, Schedule, SectorId, Span, Subject,
+    Time, Timetable, limits, rule,
+};
+use npc_store::{NpcFilter, Page, Result, Target, Tx};
 use prost::Message;
 
 use super::{Either, either};
@@ -87,26 +91,61 @@ pub fn presence(
 }
 
 pub fn preview(tx: &mut Tx<'_>, request: &PreviewScheduleRequest) -> Result<PreviewScheduleResponse> {
-    let (npc, schedule, start, end): (_, _, Option<Time>, Option<Time>) =
-        read!(request; npc_id, schedule, start_time, end_time)?;
-    let schedule: Arc<npc_core::Schedule> = match either(["npc_id", "schedule"], (npc, schedule))? {
-        Either::First(id) => tx.npc(id)?.npc.daily_schedule.to_schedule().into(),
-        Either::Second(schedule) => schedule,
+    let (npc, schedule, start, end, flags, calendar): (
+        _,
+        _,
+        Option<Time>,
+        Option<Time>,
+        Flags,
+        Option<Arc<Calendar>>,
+    ) = read!(request; npc_id, schedule, start_time, end_time, flags, calendar)?;
+    let preview = match either::<_, Arc<Schedule>>(["npc_id", "schedule"], (npc, schedule))? {
+        Either::First(_) if calendar.is_some() => {
+            return Err(Error::invalid("calendar", "is for a schedule: an NPC has its region's").into());
+        }
+        Either::First(id) => tx.inspect(Target::Npc(id), |region| rule::preview(region, id, &flags))?,
+        Either::Second(schedule) => {
+            let occasion = Occasion { calendar, flags: [flags, Flags::default()] };
+            Faults::gather(|faults| {
+                occasion
+                    .calendar
+                    .iter()
+                    .for_each(|calendar| faults.at("calendar", |faults| calendar.check(faults)));
+                faults.at("schedule", |faults| {
+                    schedule.check(faults);
+                    schedule.check_seasons(faults, &occasion);
+                });
+            })?;
+            Preview::of(Timetable::new(schedule), occasion)
+        }
     };
     let start = start.unwrap_or(tx.world()?.now());
     let end = end.unwrap_or(start + Span::days(1));
     Faults::gather(|faults| {
-        faults.at("schedule", |faults| schedule.check(faults));
         faults.require(
             start < end && end - start <= limits::PREVIEW,
             "end_time",
             "must be after the start, by at most 366 days",
         );
     })?;
-    let slots = schedule.diary().timeline(start, end);
+    let slots = preview.timeline(start, end);
     let blocks: Vec<PlannedBlock> = fitting(slots.iter().map(ToWire::to_wire));
     Ok(PreviewScheduleResponse {
         next_start_time: slots.get(blocks.len()).map(|slot| slot.start).to_wire(),
         blocks,
     })
+}
+
+pub fn forecast(tx: &mut Tx<'_>, request: &ForecastRequest) -> Result<ForecastResponse> {
+    let (npc, sector, duration) = read!(request; npc_id, sector_id, duration)?;
+    let subject = match either(["npc_id", "sector_id"], (npc, sector))? {
+        Either::First(id) => Subject::Npc(id),
+        Either::Second(id) => Subject::Sector(id),
+    };
+    let mut forecast = tx.forecast(subject, duration)?;
+    let fit = fitting::<v1::ForecastMove>(forecast.moves.iter().map(ToWire::to_wire)).len();
+    if let Some(first_left_out) = forecast.moves.get(fit) {
+        forecast.end_before(first_left_out.at);
+    }
+    Ok(forecast.to_wire())
 }

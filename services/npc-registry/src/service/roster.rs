@@ -113,9 +113,11 @@ impl RosterService for Registry {
         self.backend
             .write(request, |tx, request| {
                 let (region, spec) = creation!(request.lodging: LodgingSpec);
-                let (id, _) = tx.command(region, |region| {
-                    rule::write_lodging(region, None, &spec).map_err(|error| error.under("lodging"))
-                })?;
+                let id = tx
+                    .command(region, |region| {
+                        rule::write_lodging(region, None, &spec).map_err(|error| error.under("lodging"))
+                    })?
+                    .id;
                 Ok(CreateLodgingResponse { lodging: Some(lodging(&tx.lodging(id)?)) })
             })
             .await

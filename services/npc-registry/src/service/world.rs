@@ -5,9 +5,9 @@ use npc_api::v1::{
     GetClockResponse, GetMapRequest, GetMapResponse, GetRegionRequest, GetRegionResponse, GetSettingsRequest,
     GetSettingsResponse, GetStatusRequest, GetStatusResponse, ListRegionsRequest, ListRegionsResponse,
     PauseRegionRequest, PauseRegionResponse, ProvisionRegionRequest, ProvisionRegionResponse, Region,
-    ResumeRegionRequest, ResumeRegionResponse, Sector, Station, UpdateClockRequest, UpdateClockResponse,
-    UpdateMapRequest, UpdateMapResponse, UpdateRegionRequest, UpdateRegionResponse, UpdateSettingsRequest,
-    UpdateSettingsResponse,
+    ResumeRegionRequest, ResumeRegionResponse, Sector, SetFlagsRequest, SetFlagsResponse, Station,
+    UpdateClockRequest, UpdateClockResponse, UpdateMapRequest, UpdateMapResponse, UpdateRegionRequest,
+    UpdateRegionResponse, UpdateSettingsRequest, UpdateSettingsResponse,
 };
 use npc_api::{MAX_PAGE_SIZE, ToWire, apply_mask, check_etag, read};
 use npc_core::{RegionId, SectorId, rule};
@@ -181,6 +181,25 @@ impl WorldService for Registry {
                         rule::set_paused(region, false)
                     })?,
                 })
+            })
+            .await
+    }
+
+    async fn set_flags(&self, request: Request<SetFlagsRequest>) -> Reply<SetFlagsResponse> {
+        self.backend
+            .write(request, |tx, request| {
+                let (region, npc, add, remove): (_, _, Vec<String>, Vec<String>) =
+                    read!(request; region_id, npc_id, add, remove)?;
+                let flags = match either(["region_id", "npc_id"], (region, npc))? {
+                    Either::First(id) => tx.command(Target::Region(id), |region| {
+                        rule::set_region_flags(region, &add, &remove).map(|()| region.state().flags.to_wire())
+                    })?,
+                    Either::Second(id) => tx.command(Target::Npc(id), |region| {
+                        rule::set_npc_flags(region, id, &add, &remove)?;
+                        Ok(region.npc(id)?.flags.to_wire())
+                    })?,
+                };
+                Ok(SetFlagsResponse { flags })
             })
             .await
     }

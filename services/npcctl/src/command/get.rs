@@ -145,7 +145,7 @@ fn show_map(format: Format, map: GetMapResponse) -> Result<()> {
     map.stations.iter().for_each(|station| {
         stations.entry(station.sector_id).or_default().push(output::safe(&station.station_id))
     });
-    let row = |Sector { sector_id, warps }: &Sector| {
+    let row = |Sector { sector_id, warps, .. }: &Sector| {
         let warps: Vec<_> = warps.iter().map(ToString::to_string).collect();
         vec![sector_id.to_string(), warps.join(" "), stations.remove(sector_id).unwrap_or_default().join(" ")]
     };

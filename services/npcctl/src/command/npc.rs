@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use npc_api::v1::{self, ExplainNpcRequest, GetClockRequest};
-use npc_api::{Client, FromWire, ToWire};
-use npc_core::{Activity, Faults, HullClass, Place, Route, SectorId, Span, Time};
+use npc_api::v1::{self, ExplainNpcRequest};
+use npc_api::{Client, ToWire};
+use npc_core::{Activity, HullClass, Place, Route, SectorId, Span, Time};
 
 use super::list::NpcList;
 use super::{request, text, words, words_where};
@@ -179,32 +179,31 @@ impl Npc {
                 client.call(request!(ReportShipDestroyedRequest { ship_id })).await?.npc
             }
             Self::Direct { whom, activity, sector, station, from, length, reason } => {
-                let now = client.call(GetClockRequest {}).await?.clock.unwrap_or_default().now;
-                let start = from.unwrap_or(Faults::gather(|faults| Time::from_wire(&now, faults))?);
-                let (place, reason) = (place(sector, station), text(&reason));
-                let order = npc_core::Directive {
-                    activity,
-                    place,
-                    starts_at: start,
-                    ends_at: start + length,
-                    reason,
-                    roster_id: None,
-                    in_force: false,
+                let order = npc_core::DirectiveSpec {
+                    activity: Some(activity),
+                    place: Some(place(sector, station)),
+                    starts_at: from,
+                    duration: Some(length),
+                    reason: text(&reason),
+                    ..Default::default()
                 };
-                let directive = Some(v1::Directive { starts_at: from.to_wire(), ..order.to_wire() });
+                let directive: Option<v1::Directive> = order.to_wire();
                 let mut total = v1::SetDirectiveResponse::default();
                 for (npc_id, roster_id) in whom.ids(client).await? {
                     let request =
                         request!(SetDirectiveRequest { npc_id, roster_id, directive: directive.clone() });
-                    total.npc_count += client.call(request).await?.npc_count;
+                    let answer = client.call(request).await?;
+                    total.npc_count += answer.npc_count;
+                    total.replaced_count += answer.replaced_count;
                 }
                 return output::one(format, &total);
             }
             Self::StandDown(whom) => {
                 let mut total = v1::ClearDirectiveResponse::default();
                 for (npc_id, roster_id) in whom.ids(client).await? {
-                    total.npc_count +=
-                        client.call(request!(ClearDirectiveRequest { npc_id, roster_id })).await?.npc_count;
+                    let answer = client.call(request!(ClearDirectiveRequest { npc_id, roster_id })).await?;
+                    total.npc_count += answer.npc_count;
+                    total.cleared_count += answer.cleared_count;
                 }
                 return output::one(format, &total);
             }
@@ -218,10 +217,7 @@ fn place(sectors: Vec<i32>, station: Option<String>) -> Place {
         (_, Some(station_id)) => Place::Station { station_id },
         ([], None) => Place::Home,
         ([sector], None) => Place::Sector { sector_id: SectorId(*sector) },
-        _ => Place::PatrolRoute(Some(Route {
-            sectors: sectors.into_iter().map(SectorId).collect(),
-            minutes_per_sector: npc_core::DEFAULT_MINUTES_PER_SECTOR,
-        })),
+        _ => Place::PatrolRoute(Some(Route::through(sectors.into_iter().map(SectorId).collect()))),
     }
 }
 

@@ -80,7 +80,7 @@ impl Preview {
         let from = self.from.unwrap_or(now.floor(DAY));
         let to = self.to.unwrap_or(from + Span::days(if self.week { 7 } else { 1 }));
         ensure!(from < to && to - from <= limits::PREVIEW, "--to must be after --from, by at most 366 days");
-        let slots = schedule.diary().timeline(from, to);
+        let slots = schedule.diary(Default::default()).timeline(from, to);
         if format == Format::Json {
             return output::json(
                 &slots
@@ -210,6 +210,8 @@ fn place(slot: &Slot<'_>) -> String {
         Some(Place::PatrolRoute(Some(route))) => {
             format!("route {}", route.sectors.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
         }
+        Some(Place::Named(name) | Place::NamedSector(name)) => safe(name),
+        Some(Place::Here) => "where it is".to_owned(),
         Some(Place::Social) => "a venue near home".to_owned(),
     }
 }

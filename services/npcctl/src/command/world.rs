@@ -185,7 +185,11 @@ impl World {
             Self::Warp { region, from, to, two_way, remove } => {
                 let ends = [(from, to)].into_iter().chain(two_way.then_some((to, from)));
                 let warps = ends
-                    .map(|(from_sector_id, to_sector_id)| v1::Warp { from_sector_id, to_sector_id })
+                    .map(|(from_sector_id, to_sector_id)| v1::Warp {
+                        from_sector_id,
+                        to_sector_id,
+                        time: None,
+                    })
                     .collect();
                 let (add_warps, remove_warps) =
                     if remove { (Vec::new(), warps) } else { (warps, Vec::new()) };

@@ -140,12 +140,7 @@ impl Record {
         }
         let Some(Profile { npc, whereabouts, .. }) = story.profile else { return };
         let life = *self.index.entry(npc.id).or_insert_with(|| {
-            let now = Whereabouts {
-                sector: None,
-                activity: Activity::Personal,
-                status: Status::OffDuty,
-                last_seen_at: story.at,
-            };
+            let now = Whereabouts::bare(None, Activity::Personal, Status::OffDuty, whereabouts.last_seen_at);
             self.lives.push(Life {
                 npc: npc.clone(),
                 roster: None,
@@ -163,21 +158,23 @@ impl Record {
     fn update(&mut self, index: usize, at: Time, to: Whereabouts, roster: Option<usize>) {
         let life = &mut self.lives[index];
         let (was, was_in) =
-            (std::mem::replace(&mut life.now, to), std::mem::replace(&mut life.roster, roster));
+            (std::mem::replace(&mut life.now, to.clone()), std::mem::replace(&mut life.roster, roster));
         let stayed = at - std::mem::replace(&mut life.since, at);
         if let Some(sector) =
             was.sector.filter(|_| was.activity.is_patrolling() || was.activity == Activity::Raid)
         {
             *self.patrolled.entry(sector).or_default() += stayed.millis();
         }
-        let manning = |whereabouts: Whereabouts, roster: Option<usize>| {
+        let manning = |whereabouts: &Whereabouts, roster: Option<usize>| {
             roster.filter(|_| whereabouts.status == Status::OnDuty)
         };
-        if manning(was, was_in) != manning(to, roster) {
-            manning(was, was_in)
+        if manning(&was, was_in) != manning(&to, roster) {
+            manning(&was, was_in)
                 .into_iter()
                 .for_each(|roster| self.rosters[roster].change(self.start, at, -1));
-            manning(to, roster).into_iter().for_each(|roster| self.rosters[roster].change(self.start, at, 1));
+            manning(&to, roster)
+                .into_iter()
+                .for_each(|roster| self.rosters[roster].change(self.start, at, 1));
         }
         if index < TIMELINES && at - self.start < Span::days(TIMELINE_DAYS.into()) {
             let shown = Some(to.activity)
@@ -191,7 +188,7 @@ impl Record {
     /// Counts the time from each last event to the end of the run.
     pub fn close(&mut self) {
         for index in 0..self.lives.len() {
-            self.update(index, self.end, self.lives[index].now, self.lives[index].roster);
+            self.update(index, self.end, self.lives[index].now.clone(), self.lives[index].roster);
         }
         self.rosters.iter_mut().for_each(|coverage| coverage.change(self.start, self.end, 0));
     }

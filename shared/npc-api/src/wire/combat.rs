@@ -1,5 +1,5 @@
 use npc_core::{
-    Death, DeathReport, Engagement, EngagementState, Event, Move, RegionId, ResponseRequest, Story,
+    Death, DeathReport, Engagement, EngagementState, Event, Forecast, Move, RegionId, ResponseRequest, Story,
 };
 
 use super::{FromWire, ToWire, from_wire, to_wire};
@@ -15,10 +15,32 @@ to_wire!(Engagement => Engagement, |it| {
 
 to_wire!(Death => Death, |it| {
     id, npc_id, killed_by_player_id, sector_id, home_region_id, combat_log_id, destruction_cause, killed_at, region_name, npc_name,
-    npc_title, role, faction_code, respawn_eligible_at
+    npc_title, role, faction_code, respawn_eligible_at, engagement_id, witness_npc_ids
 });
 
-to_wire!(Move => Movement, |it| { caught_up; current_activity: it.to.activity, status: it.to.status, last_seen_at: it.to.last_seen_at });
+to_wire!(Move => Movement, |it| {
+    caught_up;
+    current_activity: it.to.activity,
+    activity_label: it.to.label,
+    status: it.to.status,
+    last_seen_at: it.to.last_seen_at,
+    travel: it.to.heading,
+    resting_sector_id: it.to.resting_sector,
+    current_sector_name: it.to.sector.and(it.to.sector_name.clone()),
+    resting_sector_name: it.to.resting_sector.and(it.to.sector_name.clone()),
+});
+
+to_wire!(Move => ForecastMove, |it| {
+    npc_id, at;
+    from_sector_id: it.from_sector,
+    sector_id: it.to.sector,
+    resting_sector_id: it.to.resting_sector,
+    sector_name: it.to.sector_name,
+    activity: it.to.activity,
+    activity_label: it.to.label,
+});
+
+to_wire!(Forecast => ForecastResponse, |it| { moves, until });
 
 /// An event, with what the log knows about it.
 pub fn event(event: &Event, sequence: i64, region: Option<RegionId>, caller: Option<&str>) -> v1::Event {
@@ -45,5 +67,7 @@ pub fn event(event: &Event, sequence: i64, region: Option<RegionId>, caller: Opt
         headline: story.map(|story| story.headline.clone()).unwrap_or_default(),
         ship_needed: story.is_some_and(Story::ship_needed),
         unhoused: story.is_some_and(Story::unhoused),
+        added_flags: story.map(|story| story.added_flags.to_wire()).unwrap_or_default(),
+        removed_flags: story.map(|story| story.removed_flags.to_wire()).unwrap_or_default(),
     }
 }

@@ -3,6 +3,7 @@
 
 mod combat;
 mod content;
+mod map;
 mod npc;
 mod region;
 mod scalar;
@@ -11,6 +12,7 @@ mod schedule;
 use npc_core::Faults;
 
 pub use self::combat::event;
+pub use self::npc::basic_view;
 pub use self::scalar::to_json;
 
 pub trait ToWire<W> {

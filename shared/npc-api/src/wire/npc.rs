@@ -1,6 +1,6 @@
 use npc_core::{
-    Affinity, AffinitySpec, Backstory, Decoration, Explanation, LodgingType, NpcDefinition, NpcSpec, Profile,
-    RoleHistory, Squad, StatModifiers, Stint,
+    Affinity, AffinitySpec, Backstory, Decoration, Explanation, Heading, LodgingType, NpcDefinition, NpcSpec,
+    Profile, RoleHistory, Squad, StatModifiers, Stint,
 };
 
 use super::scalar::Ready;
@@ -19,8 +19,39 @@ when_absent!(true: Npc => NpcSpec);
 
 from_wire!(Npc => NpcSpec {
     key, name, title, faction_code, archetype, behavior_tree_id, daily_schedule, patrol_route, home_sector_id, home_barracks_id,
-    home_outlaw_base_id, roster_id, definition_id, npc_social_affinity, backstory, tags
+    home_outlaw_base_id, roster_id, definition_id, npc_social_affinity, backstory, tags, data
 } check);
+
+to_wire!(Heading => Travel, |it| { next_sector_id, next_hop_at, destination_sector_id, arrives_at });
+
+/// Who, where, doing what, and going where.
+pub fn basic_view(npc: v1::Npc) -> v1::Npc {
+    v1::Npc {
+        id: npc.id,
+        key: npc.key,
+        name: npc.name,
+        title: npc.title,
+        display_name: npc.display_name,
+        faction_code: npc.faction_code,
+        archetype: npc.archetype,
+        home_region_id: npc.home_region_id,
+        roster_id: npc.roster_id,
+        role: npc.role,
+        lifecycle_stage: npc.lifecycle_stage,
+        ship_id: npc.ship_id,
+        engagement_id: npc.engagement_id,
+        status: npc.status,
+        current_activity: npc.current_activity,
+        activity_label: npc.activity_label,
+        current_sector_id: npc.current_sector_id,
+        current_sector_name: npc.current_sector_name,
+        resting_sector_id: npc.resting_sector_id,
+        resting_sector_name: npc.resting_sector_name,
+        last_seen_at: npc.last_seen_at,
+        travel: npc.travel,
+        ..v1::Npc::default()
+    }
+}
 
 impl ToWire<v1::Npc> for Profile {
     fn to_wire(&self) -> v1::Npc {
@@ -38,6 +69,11 @@ impl ToWire<v1::Npc> for Profile {
             status: whereabouts.status.to_wire(),
             current_activity: whereabouts.activity.to_wire(),
             current_sector_id: whereabouts.sector.to_wire(),
+            current_sector_name: whereabouts.sector.and(whereabouts.sector_name.clone()).to_wire(),
+            resting_sector_id: whereabouts.resting_sector.to_wire(),
+            resting_sector_name: whereabouts.resting_sector.and(whereabouts.sector_name.clone()).to_wire(),
+            activity_label: whereabouts.label.to_wire(),
+            travel: whereabouts.heading.to_wire(),
             last_seen_at: whereabouts.last_seen_at.to_wire(),
             lifecycle_stage: npc.stage().to_wire(),
             key: npc.key.to_wire(),
@@ -64,7 +100,10 @@ impl ToWire<v1::Npc> for Profile {
             shift_preempt_pending: npc.shift_preempt_pending,
             preempted_prior_shift_npc_id: npc.preempted_prior_shift_npc_id.to_wire(),
             promotion_pending_at: npc.career.promotion.map(|promotion| promotion.pending_at).to_wire(),
-            directive: npc.directive.as_ref().map(|directive| Box::new(directive.to_wire())),
+            directive: npc.leading_directive().map(|directive| Box::new(directive.to_wire())),
+            directives: npc.directives.to_wire(),
+            data: npc.data.to_wire(),
+            flags: npc.flags.to_wire(),
             npc_social_affinity: (!npc.npc_social_affinity.is_empty())
                 .then(|| npc.npc_social_affinity.to_wire()),
             backstory: npc.backstory.to_wire(),
@@ -100,4 +139,4 @@ to_wire!(Squad => Squad, |it| {
     ship_count: Ready(it.npc_character_ids.len() as i32), scheduled_clear_at: Unset,
 });
 
-to_wire!(Explanation => ExplainNpcResponse, |it| { cause, why, destination_sector_id, next, next_at; npc: Unset });
+to_wire!(Explanation => ExplainNpcResponse, |it| { cause, why, destination_sector_id, next, next_at, variant; npc: Unset });

@@ -1,29 +1,28 @@
 use npc_core::{
-    Faults, Lodging, LodgingSpec, MapEdit, NamePool, Object, Premises, RegionSpec, RegionState, Roster,
-    RosterSpec, Sector, Settings, Span, Station, Violation, Warp,
+    Faults, Lodging, LodgingSpec, NamePool, Object, Premises, RegionSpec, RegionState, Roster, RosterSpec,
+    Settings, Span, Violation,
 };
 
 use super::scalar::Ready;
 use super::{FromWire, ToWire, Unset, both_ways, from_wire, to_wire, when_absent};
 use crate::v1;
 
-both_ways!(Sector <=> Sector { sector_id, warps });
-both_ways!(Station <=> Station { station_id, name, sector_id });
 both_ways!(NamePool <=> NamePool { first_names, surnames, names, title_template });
-from_wire!(Warp => Warp { from_sector_id, to_sector_id });
-from_wire!(UpdateMapRequest => MapEdit { add_sector_ids, remove_sector_ids, add_warps, remove_warps, add_stations, remove_station_ids });
-from_wire!(RegionSpec => RegionSpec { name, display_name, preset, sectors, stations, lodgings, rosters, npcs } check);
+
 when_absent!(false: NamePool => NamePool);
 when_absent!(true: RegionSpec => RegionSpec, Roster => RosterSpec, Lodging => LodgingSpec);
 
 from_wire!(Roster => RosterSpec {
     bang_roster_ref, faction_code, role, default_archetype, schedule_template, default_lodging_id, default_lodging_type, target_count,
-    host_sector_id, name_pool, promotes_to_roster_id, replacement_delay, hop_cap, length_of_service
+    host_sector_id, name_pool, promotes_to_roster_id, replacement_delay, hop_cap, length_of_service,
+    respawn_delay, respawn_jitter, replacement_jitter, squad_size
 } check);
 
 to_wire!(Roster => Roster, |it| {
     id, region_id, bang_roster_ref, faction_code, role, default_archetype, schedule_template, default_lodging_id, default_lodging_type,
-    target_count, host_sector_id, name_pool, promotes_to_roster_id, hop_cap, length_of_service;
+    target_count, host_sector_id, name_pool, promotes_to_roster_id, hop_cap, length_of_service, respawn_delay, squad_size, directives;
+    respawn_jitter: Some(it.respawn_jitter).filter(|jitter| *jitter > Span::ZERO),
+    replacement_jitter: Some(it.replacement_jitter).filter(|jitter| *jitter > Span::ZERO),
     replacement_delay: Some(it.replacement_delay).filter(|delay| *delay > Span::ZERO),
     etag: it.version.to_string(),
     // These are counted by the query that lists rosters.
@@ -67,7 +66,7 @@ impl ToWire<v1::Lodging> for Lodging {
 }
 
 to_wire!(RegionState => Region, |it| {
-    id, name, display_name, paused;
+    id, name, display_name, paused, calendar, flags;
     npc_count: it.population,
     mass_kill_alert_until: it.alarm.raised_until,
     etag: it.etag(),

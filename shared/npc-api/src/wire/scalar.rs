@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use npc_core::{
     Action, Activity, Archetype, Cause, ClockMode, CombatLogId, DeathId, DestructionCause, EngagementId,
-    EngagementState, EventKind, Faults, HullClass, LocationType, LodgingId, LodgingType, NpcId, Object,
-    PlayerId, Preset, RegionId, RequestId, Respawn, RosterId, SectorId, ShipId, Span, Stage, Status, Time,
-    Vocabulary, limits,
+    EngagementState, EventKind, Faults, Flags, HullClass, LocationType, LodgingId, LodgingType, NpcId,
+    Object, PlayerId, Preset, RegionId, RequestId, Respawn, RosterId, SectorId, ShipId, Span, Stage, Status,
+    Time, Vocabulary, limits,
 };
 use prost_types::value::Kind;
 use prost_types::{Duration, ListValue, Struct, Timestamp};
@@ -106,6 +106,31 @@ impl FromWire<String> for String {
 impl FromWire<String> for Option<String> {
     fn from_wire(wire: &String, faults: &mut Faults) -> Self {
         (!wire.is_empty()).then(|| String::from_wire(wire, faults))
+    }
+}
+
+impl ToWire<String> for Option<Arc<str>> {
+    fn to_wire(&self) -> String {
+        self.as_deref().unwrap_or_default().to_owned()
+    }
+}
+
+impl FromWire<String> for Option<Arc<str>> {
+    fn from_wire(wire: &String, faults: &mut Faults) -> Self {
+        Option::<String>::from_wire(wire, faults).map(Arc::from)
+    }
+}
+
+impl ToWire<Vec<String>> for Flags {
+    fn to_wire(&self) -> Vec<String> {
+        self.as_slice().to_vec()
+    }
+}
+
+impl FromWire<Vec<String>> for Flags {
+    fn from_wire(wire: &Vec<String>, faults: &mut Faults) -> Self {
+        faults.texts("", wire, limits::FLAGS, limits::NAME);
+        wire.iter().take(limits::FLAGS).cloned().collect()
     }
 }
 

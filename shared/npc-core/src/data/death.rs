@@ -1,5 +1,7 @@
 use crate::Time;
-use crate::data::{CombatLogId, DeathId, DestructionCause, NpcId, PlayerId, RegionId, RequestId, SectorId};
+use crate::data::{
+    CombatLogId, DeathId, DestructionCause, EngagementId, NpcId, PlayerId, RegionId, RequestId, SectorId,
+};
 
 /// A row of the death log. It describes the NPC as it was, so it outlives the NPC and its region.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +21,9 @@ pub struct Death {
     pub role: Option<String>,
     pub faction_code: String,
     pub respawn_eligible_at: Option<Time>,
+    pub engagement_id: Option<EngagementId>,
+    /// The others who were in that engagement.
+    pub witness_npc_ids: Vec<NpcId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

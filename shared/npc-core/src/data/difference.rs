@@ -7,6 +7,7 @@ use crate::data::Definition;
 pub enum Action {
     Create,
     Update,
+    Delete,
 }
 
 /// One thing that applying authored data changed.
@@ -18,7 +19,19 @@ pub struct Difference {
     pub fields: Vec<String>,
 }
 
+/// What came of writing one thing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written<Id> {
+    pub id: Id,
+    pub difference: Option<Difference>,
+    /// The fields in which the world was left to differ from the spec.
+    pub kept: Vec<&'static str>,
+}
+
 impl Difference {
+    pub(crate) fn deletion(kind: &str, name: &str) -> Self {
+        Self { action: Action::Delete, kind: kind.to_owned(), name: name.to_owned(), fields: Vec::new() }
+    }
     /// `None` if something that existed has no changed field.
     pub fn of(kind: &str, name: impl ToString, changed: Option<Vec<&str>>) -> Option<Self> {
         let action = if changed.is_some() { Action::Update } else { Action::Create };
@@ -31,6 +44,20 @@ impl Difference {
         })
     }
 }
+
+/// Takes back into `$new` each field of `$world` that the files have not changed since they gave
+/// `$last`. Returns the names of those in which the world and the files then still differ.
+macro_rules! keep_unchanged {
+    ($new:expr, $last:expr, $world:expr; $($field:ident),+) => {{
+        let mut kept = Vec::<&'static str>::new();
+        $(if $new.$field == $last.$field && $new.$field != $world.$field {
+            $new.$field.clone_from(&$world.$field);
+            kept.push(stringify!($field));
+        })+
+        kept
+    }};
+}
+pub(crate) use keep_unchanged;
 
 /// The names of those fields in which two values differ.
 macro_rules! changed_fields {

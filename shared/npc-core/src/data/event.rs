@@ -1,7 +1,9 @@
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::Time;
-use crate::data::{Archetype, Death, Engagement, LodgingId, NpcId, Profile, RosterId, SectorId, Whereabouts};
+use crate::data::{
+    Archetype, Death, Engagement, Flags, LodgingId, NpcId, Profile, RosterId, SectorId, Whereabouts,
+};
 
 /// `events.proto` explains each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
@@ -53,6 +55,9 @@ pub enum EventKind {
     SettingsChanged,
     ContentChanged,
     Unreadable,
+    NpcDataChanged,
+    EngagementMoved,
+    FlagsChanged,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +67,7 @@ pub enum Event {
 }
 
 /// A hop or a change of activity. Nearly all events are these, so they are small.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Move {
     pub at: Time,
     pub npc_id: NpcId,
@@ -86,6 +91,8 @@ pub struct Story {
     pub lodging_id: Option<LodgingId>,
     pub engagement: Option<Engagement>,
     pub death: Option<Death>,
+    pub added_flags: Flags,
+    pub removed_flags: Flags,
 }
 
 impl Story {
@@ -98,7 +105,21 @@ impl Story {
         };
         let (profile, engagement, death) = (None, None, None);
         let (from_sector, sector, roster_id, lodging_id) = (None, None, None, None);
-        Self { at, kind, headline, profile, from_sector, sector, roster_id, lodging_id, engagement, death }
+        let (added_flags, removed_flags) = Default::default();
+        Self {
+            at,
+            kind,
+            headline,
+            profile,
+            from_sector,
+            sector,
+            roster_id,
+            lodging_id,
+            engagement,
+            death,
+            added_flags,
+            removed_flags,
+        }
     }
 
     pub fn ship_needed(&self) -> bool {

@@ -1,35 +1,19 @@
 //! A region's warp graph.
 
-use std::collections::HashSet;
+mod way;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use crate::data::SectorId;
-use crate::{Faults, limits};
+pub use self::way::Way;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Sector {
-    pub sector_id: SectorId,
-    /// Where its warps lead. Each is one-way.
-    pub warps: Vec<SectorId>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Station {
-    /// The game's own id; unique in the region.
-    pub station_id: String,
-    pub name: String,
-    pub sector_id: SectorId,
-}
-
-impl Station {
-    pub(crate) fn check(&self, faults: &mut Faults) {
-        faults.text("station_id", &self.station_id, limits::NAME);
-        faults.optional_text("name", &self.name, limits::NAME);
-    }
-}
+use crate::Span;
+use crate::data::{Position, Sector, SectorId, Station};
 
 /// A sector's position among the map's sorted ids, so nodes and ids sort alike.
 type Node = u32;
@@ -39,19 +23,41 @@ type Node = u32;
 struct Adjacency {
     starts: Vec<u32>,
     neighbours: Vec<Node>,
+    /// The time of each warp that has its own. Empty if none has.
+    times: Vec<Option<Span>>,
 }
 
 impl Adjacency {
-    fn new(nodes: usize, mut edges: Vec<(Node, Node)>) -> Self {
+    fn new(nodes: usize, mut edges: Vec<(Node, Node)>, times: &BTreeMap<(Node, Node), Span>) -> Self {
         edges.sort_unstable();
         edges.dedup();
         let starts =
             (0..=nodes as Node).map(|node| edges.partition_point(|edge| edge.0 < node) as u32).collect();
-        Self { starts, neighbours: edges.iter().map(|edge| edge.1).collect() }
+        let times = if times.is_empty() {
+            Vec::new()
+        } else {
+            edges.iter().map(|edge| times.get(edge).copied()).collect()
+        };
+        Self { starts, neighbours: edges.iter().map(|edge| edge.1).collect(), times }
+    }
+
+    fn range(&self, node: Node) -> std::ops::Range<usize> {
+        self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize
     }
 
     fn of(&self, node: Node) -> &[Node] {
-        &self.neighbours[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+        &self.neighbours[self.range(node)]
+    }
+
+    /// Each neighbour, with the time of its warp if that has its own.
+    fn timed(&self, node: Node) -> impl Iterator<Item = (Node, Option<Span>)> {
+        self.range(node).map(|edge| (self.neighbours[edge], self.times.get(edge).copied().flatten()))
+    }
+
+    /// `None` if there is no such warp.
+    fn time(&self, node: Node, neighbour: Node, hop_time: Span) -> Option<Span> {
+        let edge = self.range(node).start + self.of(node).binary_search(&neighbour).ok()?;
+        Some(self.times.get(edge).copied().flatten().unwrap_or(hop_time))
     }
 }
 
@@ -64,6 +70,13 @@ pub struct Map {
     component: Vec<u32>,
     has_station: Vec<bool>,
     stations: Vec<Station>,
+    /// Places in `stations`, in order of name.
+    stations_by_name: Vec<usize>,
+    names: BTreeMap<SectorId, Arc<str>>,
+    named: BTreeMap<Arc<str>, SectorId>,
+    positions: BTreeMap<SectorId, Position>,
+    shortest_warp_time: Option<Span>,
+    searches: way::RecentSearches,
 }
 
 impl Map {
@@ -91,29 +104,35 @@ impl Map {
             .filter_map(|station| node(&station.sector_id))
             .for_each(|n| has_station[n as usize] = true);
         stations.sort_by(|a, b| a.station_id.cmp(&b.station_id));
-        let inward = Adjacency::new(ids.len(), edges.iter().map(|&(from, to)| (to, from)).collect());
-        let outward = Adjacency::new(ids.len(), edges);
-        Self { ids, outward, inward, component, has_station, stations }
-    }
+        let mut stations_by_name = Vec::from_iter(0..stations.len());
+        stations_by_name.sort_by_key(|&index| &stations[index].name);
 
-    pub fn check(faults: &mut Faults, sectors: &[Sector], stations: &[Station]) {
-        faults.require(!sectors.is_empty(), "sectors", "is required: a region needs at least one");
-        let known: HashSet<_> = sectors.iter().map(|sector| sector.sector_id).collect();
-        let exists = |faults: &mut Faults, field: &str, id: &SectorId| {
-            faults.require(known.contains(id), field, format_args!("sector {id} is not in this region"));
-        };
-        let mut seen = HashSet::new();
-        faults.list("sectors", sectors, limits::SECTORS_A_REGION, |faults, Sector { sector_id, warps }| {
-            faults.range("sector_id", sector_id.0, 1..=i32::MAX);
-            faults.require(seen.insert(sector_id), "sector_id", format_args!("{sector_id} is listed twice"));
-            faults.list("warps", warps, limits::WARPS_A_SECTOR, |faults, to| exists(faults, "", to));
+        let timed = sectors.iter().flat_map(|sector| {
+            let listed = sector.warps.iter().filter_map(|to| sector.warp_times.get_key_value(to));
+            listed.filter_map(|(to, time)| Some(((node(&sector.sector_id)?, node(to)?), *time)))
         });
-        let mut seen = HashSet::new();
-        faults.list("stations", stations, limits::SECTORS_A_REGION, |faults, station| {
-            station.check(faults);
-            faults.require(seen.insert(&station.station_id), "station_id", "is listed twice");
-            exists(faults, "sector_id", &station.sector_id);
-        });
+        let times: BTreeMap<_, _> = timed.filter(|((from, to), _)| from != to).collect();
+        let reversed = times.iter().map(|(&(from, to), &time)| ((to, from), time)).collect();
+        let inward =
+            Adjacency::new(ids.len(), edges.iter().map(|&(from, to)| (to, from)).collect(), &reversed);
+        let outward = Adjacency::new(ids.len(), edges, &times);
+
+        let names: BTreeMap<_, Arc<str>> =
+            sectors.iter().filter_map(|it| Some((it.sector_id, it.name.as_deref()?.into()))).collect();
+        Self {
+            ids,
+            outward,
+            inward,
+            component,
+            has_station,
+            stations,
+            stations_by_name,
+            named: names.iter().map(|(id, name)| (name.clone(), *id)).collect(),
+            names,
+            positions: sectors.iter().filter_map(|it| Some((it.sector_id, it.position?))).collect(),
+            shortest_warp_time: times.into_values().min(),
+            searches: way::RecentSearches::default(),
+        }
     }
 
     pub fn sector_ids(&self) -> &[SectorId] {
@@ -126,7 +145,53 @@ impl Map {
     }
 
     pub fn sectors(&self) -> impl Iterator<Item = Sector> {
-        self.ids.iter().map(|&sector_id| Sector { sector_id, warps: self.warps_from(sector_id).collect() })
+        self.ids.iter().zip(0..).map(|(&sector_id, node)| Sector {
+            sector_id,
+            is_provisional: false,
+            name: self.name(sector_id).map(|name| name.to_string()),
+            position: self.position(sector_id),
+            warps: self.warps_from(sector_id).collect(),
+            warp_times: self
+                .outward
+                .timed(node)
+                .filter_map(|(to, time)| Some((self.ids[to as usize], time?)))
+                .collect(),
+        })
+    }
+
+    pub fn name(&self, sector: SectorId) -> Option<&Arc<str>> {
+        self.names.get(&sector)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.named.keys().map(|name| &**name)
+    }
+
+    pub fn position(&self, sector: SectorId) -> Option<Position> {
+        self.positions.get(&sector).copied()
+    }
+
+    /// By name, or by id in digits.
+    pub fn find_sector(&self, reference: &str) -> Option<SectorId> {
+        let by_id = || reference.parse().ok().map(SectorId).filter(|id| self.contains(*id));
+        self.named.get(reference).copied().or_else(by_id)
+    }
+
+    /// What a sentence calls a sector: its name, or else "sector 7".
+    pub fn label(&self, sector: SectorId) -> impl Display + use<> {
+        self.name(sector).map_or_else(|| format!("sector {sector}"), |name| name.to_string())
+    }
+
+    pub fn stations_named(&self, name: &str) -> impl Iterator<Item = &Station> {
+        let first = self.stations_by_name.partition_point(|&index| self.stations[index].name.as_str() < name);
+        self.stations_by_name[first..]
+            .iter()
+            .map(|&index| &self.stations[index])
+            .take_while(move |station| station.name == name)
+    }
+
+    pub fn has_timed_warps(&self) -> bool {
+        self.shortest_warp_time.is_some()
     }
 
     pub fn stations(&self) -> &[Station] {
@@ -168,27 +233,7 @@ impl Map {
     }
 
     pub fn reaches(&self, from: SectorId, to: SectorId) -> bool {
-        self.round_trip(from, to) || self.path(from, to, 0).is_some()
-    }
-
-    /// The first `most` hops of a shortest path. At each hop a tie goes to the lowest sector id.
-    pub fn path(&self, from: SectorId, to: SectorId, most: usize) -> Option<Vec<SectorId>> {
-        let (mut here, goal) = (self.node(from)?, self.node(to)?);
-        if most > 0 && self.has_warp(from, to) {
-            return Some(vec![to]);
-        }
-        let mut rings = self.rings_into(to);
-        // The rings up to the one that holds a neighbour of `from` are all that the way down needs.
-        while here != goal && !self.outward.of(here).iter().any(|next| rings.hops.contains_key(next)) {
-            rings.widen().then_some(())?;
-        }
-        let mut path = Vec::new();
-        while here != goal && path.len() < most {
-            let known = self.outward.of(here).iter().filter_map(|next| Some((*rings.hops.get(next)?, *next)));
-            here = known.min()?.1;
-            path.push(self.ids[here as usize]);
-        }
-        Some(path)
+        self.round_trip(from, to) || self.way(from, to, Span::minutes(1), 0).is_some()
     }
 
     /// Sectors by the number of hops from them to `centre`.
@@ -204,7 +249,13 @@ impl Map {
     /// Roughly what it occupies, for caches.
     pub fn bytes(&self) -> usize {
         let stations = self.stations.iter().map(|station| 88 + station.station_id.len() + station.name.len());
-        256 + self.ids.len() * 17 + self.warp_count() * 8 + stations.sum::<usize>()
+        let names: usize = self.names.values().map(|name| 96 + name.len()).sum();
+        let graph = self.ids.len() * 17 + self.warp_count() * 8 + self.outward.times.len() * 32;
+        384 + graph
+            + stations.sum::<usize>()
+            + names
+            + self.positions.len() * 48
+            + way::RecentSearches::most_bytes(self)
     }
 
     fn node(&self, sector: SectorId) -> Option<Node> {
@@ -221,31 +272,20 @@ impl Map {
 pub struct Rings<'m> {
     map: &'m Map,
     edges: &'m Adjacency,
-    hops: FxHashMap<Node, u32>,
+    seen: FxHashSet<Node>,
     ring: Vec<Node>,
-    radius: u32,
     started: bool,
 }
 
 impl<'m> Rings<'m> {
     fn new(map: &'m Map, edges: &'m Adjacency, centre: SectorId) -> Self {
         let ring = Vec::from_iter(map.node(centre));
-        let mut hops = FxHashMap::with_capacity_and_hasher(28, Default::default());
-        hops.extend(ring.iter().map(|&node| (node, 0)));
-        Self { map, edges, hops, ring, radius: 0, started: false }
+        Self { map, edges, seen: ring.iter().copied().collect(), ring, started: false }
     }
 
-    fn widen(&mut self) -> bool {
-        self.radius += 1;
-        let mut next = Vec::with_capacity(self.ring.len() * 6);
-        for &neighbour in self.ring.iter().flat_map(|&node| self.edges.of(node)) {
-            self.hops.entry(neighbour).or_insert_with(|| {
-                next.push(neighbour);
-                self.radius
-            });
-        }
-        self.ring = next;
-        !self.ring.is_empty()
+    fn widen(&mut self) {
+        let neighbours = self.ring.iter().flat_map(|&node| self.edges.of(node)).copied();
+        self.ring = neighbours.filter(|&neighbour| self.seen.insert(neighbour)).collect();
     }
 }
 

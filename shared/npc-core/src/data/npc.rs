@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::schedule::check_assignment;
 use crate::data::{
-    Activity, Archetype, EngagementId, HullClass, LodgingId, LodgingType, NpcDefinition, NpcId, Object,
-    Place, Presence, RegionId, RosterId, Route, Schedule, SectorId, ShipId, Stage, Timetable, Whereabouts,
-    check_tags,
+    Archetype, Directive, EngagementId, Flags, HullClass, LodgingId, LodgingType, NpcDefinition, NpcId,
+    Object, Place, Presence, RegionId, RosterId, Route, SHIFTS, Schedule, SectorId, ShipId, Stage, Timetable,
+    Whereabouts, check_tags,
 };
 use crate::{Faults, Time, limits};
 
@@ -49,7 +48,11 @@ pub struct Npc {
     pub backstory: Backstory,
     pub tags: Vec<String>,
     pub definition: Option<Arc<NpcDefinition>>,
-    pub directive: Option<Directive>,
+    /// Its own orders and its roster's, in the order in which they were given.
+    pub directives: Vec<Directive>,
+    /// The game's own.
+    pub data: Option<Arc<Object>>,
+    pub flags: Flags,
     pub spawned_at: Time,
     pub life: Life,
     pub career: Career,
@@ -165,6 +168,27 @@ pub struct Promotion {
 pub struct Seat {
     pub number: u32,
     pub is_primary: bool,
+    /// Its roster's, which never changes.
+    pub squad_size: u32,
+}
+
+/// Consecutive seats make a squad, and consecutive squads the shifts of one post.
+impl Seat {
+    pub fn shift(self, archetype: Archetype) -> u32 {
+        if archetype.works_shifts() { self.number / self.squad_size % SHIFTS } else { 0 }
+    }
+
+    /// The seats of one post share a route.
+    pub fn post(self, archetype: Archetype) -> u32 {
+        self.number / self.squad_size / if archetype.works_shifts() { SHIFTS } else { 1 }
+    }
+
+    /// The seat in the same place of the squad that works the same post, some shifts on in number.
+    pub(crate) fn counterpart(self, shifts_on: u32) -> u32 {
+        let squad = self.number / self.squad_size;
+        (squad - squad % SHIFTS + (squad + shifts_on) % SHIFTS) * self.squad_size
+            + self.number % self.squad_size
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -220,19 +244,6 @@ pub struct Affinity {
     pub rivals: Vec<NpcId>,
 }
 
-/// An order that outranks the schedule for a while.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Directive {
-    pub activity: Activity,
-    pub place: Place,
-    pub starts_at: Time,
-    pub ends_at: Time,
-    pub reason: String,
-    /// The roster that it was given to, if not to this NPC alone.
-    pub roster_id: Option<RosterId>,
-    pub in_force: bool,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StatModifiers {
     pub combat_percent: i32,
@@ -260,6 +271,7 @@ pub struct NpcSpec {
     pub npc_social_affinity: AffinitySpec,
     pub backstory: Option<Backstory>,
     pub tags: Vec<String>,
+    pub data: Option<Arc<Object>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -280,13 +292,6 @@ impl Affinity {
     pub(crate) fn forget(&mut self, gone: impl Fn(&NpcId) -> bool) {
         self.allies.retain(|id| !gone(id));
         self.rivals.retain(|id| !gone(id));
-    }
-}
-
-impl Directive {
-    pub fn check(&self, faults: &mut Faults) {
-        check_assignment(faults, self.activity, Some(&self.place));
-        faults.optional_text("reason", &self.reason, limits::SENTENCE);
     }
 }
 
@@ -383,8 +388,21 @@ impl Npc {
         self.lodging.filter(|bed| bed.lodging_type == lodging_type).map(|bed| bed.lodging_id)
     }
 
+    /// The order in force.
     pub fn active_directive(&self) -> Option<&Directive> {
-        self.directive.as_ref().filter(|directive| directive.in_force)
+        self.directives.iter().filter(|order| order.has_begun).max_by_key(|order| order.rank())
+    }
+
+    /// The order in force, else the one that will be first.
+    pub fn leading_directive(&self) -> Option<&Directive> {
+        let next =
+            || self.directives.iter().max_by_key(|order| (std::cmp::Reverse(order.starts_at), order.rank()));
+        self.active_directive().or_else(next)
+    }
+
+    /// An order keeps it from being dispatched, even while another outranks that order.
+    pub(crate) fn is_reserved(&self) -> bool {
+        self.directives.iter().any(|order| order.has_begun && order.reserved)
     }
 
     /// Every region that it has lived in, unless it began with no role and so left no record of the first.
@@ -403,8 +421,7 @@ impl Npc {
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
         let Career { graduates_at, seniority, retires_at, .. } = self.career;
-        let directive =
-            self.directive.as_ref().map(|order| if order.in_force { order.ends_at } else { order.starts_at });
+        let directive = self.directives.iter().map(Directive::due_at).min();
         let retires_at = retires_at.filter(|_| self.may_retire());
         let all = [
             graduates_at,
@@ -425,7 +442,7 @@ impl Npc {
     pub(crate) fn places(&self) -> impl Iterator<Item = &Place> {
         self.timetables()
             .flat_map(|timetable| timetable.schedule().places())
-            .chain(self.directive.iter().map(|order| &order.place))
+            .chain(self.directives.iter().map(|order| &order.place))
     }
 }
 
@@ -461,6 +478,7 @@ impl NpcSpec {
         });
         self.backstory.iter().for_each(|backstory| faults.at("backstory", |faults| backstory.check(faults)));
         check_tags(faults, &self.tags);
+        self.data.iter().for_each(|data| faults.json("data", data));
     }
 
     /// What identifies it in a file.

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::data::{Lodging, LodgingId, RegionId, Roster, RosterId, SectorId, Station};
+use crate::data::{Calendar, Flags, Lodging, LodgingId, Occasion, RegionId, Roster, RosterId};
 use crate::{Error, Result, Time};
 
 /// A region's own row.
@@ -17,6 +18,8 @@ pub struct RegionState {
     /// NPCs that are not dead for good or retired.
     pub population: u32,
     pub alarm: Alarm,
+    pub calendar: Option<Arc<Calendar>>,
+    pub flags: Flags,
     /// `None` until its first spec is applied.
     pub version: Option<i64>,
 }
@@ -36,23 +39,6 @@ pub struct Layout {
     lodging_names: BTreeMap<String, LodgingId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Warp {
-    pub from_sector_id: SectorId,
-    pub to_sector_id: SectorId,
-}
-
-/// Removals happen before additions.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct MapEdit {
-    pub add_sector_ids: Vec<SectorId>,
-    pub remove_sector_ids: Vec<SectorId>,
-    pub add_warps: Vec<Warp>,
-    pub remove_warps: Vec<Warp>,
-    pub add_stations: Vec<Station>,
-    pub remove_station_ids: Vec<String>,
-}
-
 impl RegionState {
     pub fn new(id: RegionId, name: &str, time: Time) -> Self {
         let (name, alarm) = (name.to_owned(), Alarm::default());
@@ -65,12 +51,19 @@ impl RegionState {
             serial: 0,
             population: 0,
             alarm,
+            calendar: None,
+            flags: Flags::default(),
             version: None,
         }
     }
 
     pub fn is_built(&self) -> bool {
         self.version.is_some()
+    }
+
+    /// What decides the day of an NPC with these flags of its own.
+    pub fn occasion(&self, own_flags: &Flags) -> Occasion {
+        Occasion { calendar: self.calendar.clone(), flags: [self.flags.clone(), own_flags.clone()] }
     }
 
     pub fn etag(&self) -> String {

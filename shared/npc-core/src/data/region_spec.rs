@@ -1,8 +1,9 @@
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::data::{LodgingSpec, Map, NpcSpec, Place, RosterSpec, Schedule, Sector, SectorId, Station};
+use crate::data::{Calendar, LodgingSpec, NpcSpec, Place, RosterSpec, Schedule, Sector, SectorId, Station};
 use crate::{Error, Faults, Result, limits};
 
 /// The model's launch table of rosters.
@@ -20,6 +21,7 @@ pub struct RegionSpec {
     pub name: String,
     pub display_name: Option<String>,
     pub preset: Option<Preset>,
+    pub calendar: Option<Arc<Calendar>>,
     pub sectors: Vec<Sector>,
     pub stations: Vec<Station>,
     pub lodgings: Vec<LodgingSpec>,
@@ -32,7 +34,8 @@ impl RegionSpec {
     pub fn check(&self, faults: &mut Faults) {
         faults.text("name", &self.name, limits::NAME);
         self.display_name.iter().for_each(|text| faults.text("display_name", text, limits::NAME));
-        Map::check(faults, &self.sectors, &self.stations);
+        self.calendar.iter().for_each(|calendar| faults.at("calendar", |faults| calendar.check(faults)));
+        Sector::check_all(faults, &self.sectors, &self.stations);
         faults.list("lodgings", &self.lodgings, limits::LODGINGS_A_REGION, |faults, lodging| {
             lodging.check(faults)
         });
@@ -55,7 +58,9 @@ impl RegionSpec {
             faults.require(names.insert(name), "name", "is defined twice");
         });
         faults.list("regions", regions, usize::MAX, |faults, region| {
-            for (index, Sector { sector_id, .. }) in region.sectors.iter().enumerate() {
+            for (index, Sector { sector_id, .. }) in
+                region.sectors.iter().enumerate().filter(|(_, it)| !it.is_provisional)
+            {
                 if let Some(other) =
                     sectors.insert(sector_id, &region.name).filter(|other| **other != region.name)
                 {
@@ -97,9 +102,51 @@ impl RegionSpec {
 
     pub fn renumber(&mut self, first: SectorId) -> Result<()> {
         let new = renumbering(self.sectors.iter().map(|sector| sector.sector_id), first)?;
+        self.change_sector_ids(&new);
+        Ok(())
+    }
+
+    pub fn has_provisional_ids(&self) -> bool {
+        self.sectors.iter().any(|sector| sector.is_provisional)
+    }
+
+    /// The highest of the ids that it gives its sectors itself.
+    pub fn highest_own_id(&self) -> Option<SectorId> {
+        self.sectors.iter().filter(|sector| !sector.is_provisional).map(|sector| sector.sector_id).max()
+    }
+
+    /// Gives each provisional sector the id that its name is `known` by, or else the next above `highest`.
+    pub fn settle_ids(
+        &mut self,
+        known: impl Fn(&str) -> Option<SectorId>,
+        highest: &mut SectorId,
+    ) -> Result<()> {
+        let own: HashSet<_> =
+            self.sectors.iter().filter(|it| !it.is_provisional).map(|it| it.sector_id).collect();
+        let mut settled = HashMap::new();
+        for sector in self.sectors.iter().filter(|sector| sector.is_provisional) {
+            let id = match sector.name.as_deref().and_then(&known).filter(|id| !own.contains(id)) {
+                Some(id) => id,
+                None => {
+                    highest.0 = highest.0.checked_add(1).ok_or_else(|| {
+                        Error::invalid(
+                            "sectors",
+                            "no id is free above the galaxy's highest; give each sector its own",
+                        )
+                    })?;
+                    *highest
+                }
+            };
+            settled.insert(sector.sector_id, id);
+        }
+        self.change_sector_ids(&|id| settled.get(&id).copied().unwrap_or(id));
+        Ok(())
+    }
+
+    fn change_sector_ids(&mut self, new: &dyn Fn(SectorId) -> SectorId) {
         let renumber = |id: &mut SectorId| *id = new(*id);
-        let in_schedule = |schedule: &mut std::sync::Arc<Schedule>| {
-            for block in std::sync::Arc::make_mut(schedule).blocks_mut() {
+        let in_schedule = |schedule: &mut Arc<Schedule>| {
+            for block in Arc::make_mut(schedule).blocks_mut() {
                 match &mut block.place {
                     Some(Place::Sector { sector_id }) => renumber(sector_id),
                     Some(Place::PatrolRoute(Some(route))) => route.sectors.iter_mut().for_each(renumber),
@@ -109,6 +156,8 @@ impl RegionSpec {
         };
         for sector in &mut self.sectors {
             sector.warps.iter_mut().chain([&mut sector.sector_id]).for_each(renumber);
+            sector.warp_times = sector.warp_times.iter().map(|(&to, &time)| (new(to), time)).collect();
+            sector.is_provisional = false;
         }
         self.stations.iter_mut().for_each(|station| renumber(&mut station.sector_id));
         self.lodgings.iter_mut().flat_map(|lodging| &mut lodging.sector_id).for_each(renumber);
@@ -121,7 +170,6 @@ impl RegionSpec {
             route.chain(&mut npc.home_sector_id).for_each(renumber);
             npc.daily_schedule.iter_mut().for_each(in_schedule);
         }
-        Ok(())
     }
 }
 

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use crate::data::{
-    Archetype, Directive, LodgingId, LodgingType, NpcId, RegionId, RosterId, Schedule, SectorId, Timetable,
+    Archetype, Directive, LodgingId, LodgingType, NpcId, RegionId, RosterId, Schedule, Seat, SectorId,
+    Timetable,
 };
 use crate::{Dice, Faults, Span, Time, defaults, limits};
 
@@ -28,8 +29,13 @@ pub struct Roster {
     pub replacement_delay: Span,
     pub hop_cap: u32,
     pub length_of_service: Option<Span>,
-    /// Given to whoever joins before it ends.
-    pub directive: Option<Directive>,
+    /// With this its members return from death, whatever their archetype.
+    pub respawn_delay: Option<Span>,
+    pub respawn_jitter: Span,
+    pub replacement_jitter: Span,
+    pub squad_size: u32,
+    /// Each is given to whoever joins before it ends.
+    pub directives: Vec<Directive>,
     pub version: i64,
     /// Why the stored roster could not be read whole. The unreadable parts hold defaults.
     pub damage: Option<String>,
@@ -78,16 +84,10 @@ pub struct RosterSpec {
     pub replacement_delay: Option<Span>,
     pub hop_cap: Option<u32>,
     pub length_of_service: Option<Span>,
-}
-
-/// The shift that a seat works.
-pub fn shift_of(archetype: Archetype, seat: u32) -> u32 {
-    if archetype.works_shifts() { seat % SHIFTS } else { 0 }
-}
-
-/// The post that a seat covers. Seats of one post share a route.
-pub fn post_of(archetype: Archetype, seat: u32) -> u32 {
-    if archetype.works_shifts() { seat / SHIFTS } else { seat }
+    pub respawn_delay: Option<Span>,
+    pub respawn_jitter: Option<Span>,
+    pub replacement_jitter: Option<Span>,
+    pub squad_size: Option<u32>,
 }
 
 fn is_police_captain(archetype: Archetype, role: &str) -> bool {
@@ -115,8 +115,17 @@ impl Roster {
         title.or_else(|| defaults::role(&self.role).map(|role| role.title)).map(str::to_owned)
     }
 
+    pub fn seat(&self, number: u32) -> Seat {
+        Seat { number, is_primary: false, squad_size: self.squad_size }
+    }
+
     pub fn schedule_for(&self, seat: u32) -> Timetable {
-        self.schedule_template.shifted(shift_of(self.default_archetype, seat) as i32 * SHIFT_HOURS)
+        self.schedule_template.shifted(self.seat(seat).shift(self.default_archetype) as i32 * SHIFT_HOURS)
+    }
+
+    /// Whether its members return from death, unless their definitions say otherwise.
+    pub(crate) fn respawns(&self) -> bool {
+        self.respawn_delay.is_some() || self.default_archetype == Archetype::HostileRaider
     }
 }
 
@@ -129,6 +138,11 @@ impl RosterSpec {
         let of_role = defaults::role(&self.role).filter(|role| Some(role.archetype) == self.archetype());
         let usual = || self.archetype().map_or(LodgingType::Barracks, Archetype::usual_lodging);
         self.default_lodging_type.or(of_role.map(|role| role.lodging_type)).unwrap_or_else(usual)
+    }
+
+    /// What identifies it in a file, once its region has filled in the default.
+    pub(crate) fn file_key(&self) -> &str {
+        self.bang_roster_ref.as_deref().unwrap_or_default()
     }
 
     pub(crate) fn hop_cap(&self) -> u32 {
@@ -157,6 +171,16 @@ impl RosterSpec {
             .for_each(|schedule| faults.at("schedule_template", |f| schedule.check(f)));
 
         self.hop_cap.iter().for_each(|&cap| faults.range("hop_cap", cap, 0..=limits::HOP_CAP));
+        self.squad_size.iter().for_each(|&size| faults.range("squad_size", size, 1..=limits::SQUAD));
+        self.respawn_delay
+            .iter()
+            .for_each(|&span| faults.range("respawn_delay", span, Span::seconds(1)..=limits::LONGEST_SPAN));
+        let respawns = self.respawn_delay.is_some() || self.archetype() == Some(Archetype::HostileRaider);
+        faults.require(
+            respawns || self.respawn_jitter.is_none_or(|it| it == Span::ZERO),
+            "respawn_jitter",
+            "needs a respawn_delay: only raiders return without one",
+        );
         // Shorter careers would let one roster keep a scheduler busy with nothing but successors.
         let service = Span::hours(1)..=limits::LONGEST_SPAN;
         self.length_of_service

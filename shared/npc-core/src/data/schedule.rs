@@ -1,15 +1,12 @@
-//! A daily schedule, in the model's JSON shape, and what makes one valid.
+//! A daily schedule, and what makes one valid.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use strum::{Display, IntoStaticStr, VariantArray};
-
-use crate::data::{Activity, SectorId, Zone};
+use crate::data::{Block, Condition, Occasion, Place, Route, Zone};
 use crate::{Faults, limits};
 
-pub const MINUTES_A_DAY: u32 = 1440;
-pub const DEFAULT_MINUTES_PER_SECTOR: u32 = 10;
-
+/// A day's blocks are those of the first variant that holds, else of its weekly override, else of
+/// its day of the cycle, else `blocks`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Schedule {
     pub timezone: Zone,
@@ -17,6 +14,7 @@ pub struct Schedule {
     pub blocks: Vec<Block>,
     pub weekly_overrides: Vec<WeeklyOverride>,
     pub route_cycle: Option<RouteCycle>,
+    pub variants: Vec<Variant>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,112 +30,12 @@ pub struct RouteCycle {
     pub days: BTreeMap<u32, Vec<Block>>,
 }
 
+/// A kind of day.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Block {
-    pub start_minute: u32,
-    pub end_minute: u32,
-    pub activity: Activity,
-    /// `None` is home or, for a commute, the next block's place.
-    pub place: Option<Place>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
-    Home,
-    Sector {
-        sector_id: SectorId,
-    },
-    Station {
-        station_id: String,
-    },
-    /// By id or by name.
-    Lodging {
-        lodging_id: String,
-    },
-    /// `None` asks for a generated route.
-    PatrolRoute(Option<Route>),
-    Social,
-}
-
-/// The name of each kind of [`Place`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum LocationType {
-    Home,
-    Sector,
-    Station,
-    Lodging,
-    PatrolRoute,
-    Social,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Route {
-    pub sectors: Vec<SectorId>,
-    pub minutes_per_sector: u32,
-}
-
-impl Block {
-    /// Minutes from its start to its end, round the clock.
-    pub fn length(&self) -> u32 {
-        match self.end_minute {
-            0 => MINUTES_A_DAY.saturating_sub(self.start_minute),
-            end if end < self.start_minute => (end + MINUTES_A_DAY).saturating_sub(self.start_minute),
-            end => end - self.start_minute,
-        }
-    }
-
-    /// Such as "from 06:00 to 14:00".
-    pub(crate) fn hours(&self) -> String {
-        let [start, end] = [self.start_minute, self.end_minute]
-            .map(|minute| format!("{:02}:{:02}", minute / 60, minute % 60));
-        format!("from {start} to {end}")
-    }
-
-    fn overlaps(&self, other: &Self) -> bool {
-        let starts_inside = |a: &Self, b: &Self| {
-            (a.start_minute + MINUTES_A_DAY - b.start_minute) % MINUTES_A_DAY < b.length()
-        };
-        starts_inside(self, other) || starts_inside(other, self)
-    }
-
-    fn check(&self, faults: &mut Faults) {
-        faults.range("start_minute", self.start_minute, 0..=MINUTES_A_DAY - 1);
-        faults.range("end_minute", self.end_minute, 0..=MINUTES_A_DAY);
-        faults.require(
-            self.start_minute != self.end_minute || !(1..MINUTES_A_DAY).contains(&self.end_minute),
-            "",
-            "is empty: it ends as it starts",
-        );
-        check_assignment(faults, self.activity, self.place.as_ref());
-    }
-}
-
-/// What a block and a directive have in common.
-pub(crate) fn check_assignment(faults: &mut Faults, activity: Activity, place: Option<&Place>) {
-    faults.require(
-        activity.is_plannable(),
-        "activity",
-        format_args!("{activity} is set by the rules, and cannot be planned"),
-    );
-    faults.at("location_ref", |faults| match place {
-        Some(Place::PatrolRoute(Some(route))) => route.check(faults),
-        Some(Place::Station { station_id }) => faults.text("station_id", station_id, limits::NAME),
-        Some(Place::Lodging { lodging_id }) => faults.text("lodging_id", lodging_id, limits::NAME),
-        _ => {}
-    });
-}
-
-impl Route {
-    pub fn check(&self, faults: &mut Faults) {
-        faults.require(
-            !self.sectors.is_empty(),
-            "",
-            "has no sectors; leave it out to have a route generated",
-        );
-        faults.list("sectors", &self.sectors, limits::WAYPOINTS, |_, _| ());
-        faults.range("minutes_per_sector", self.minutes_per_sector, 1..=MINUTES_A_DAY);
-    }
+pub struct Variant {
+    pub name: String,
+    pub when: Condition,
+    pub blocks: Vec<Block>,
 }
 
 impl Schedule {
@@ -145,56 +43,95 @@ impl Schedule {
         Self { blocks, ..Self::default() }
     }
 
-    /// Each list of blocks, with its path in the schedule.
-    fn lists(&self) -> impl Iterator<Item = (String, &[Block])> {
-        let weekly = self.weekly_overrides.iter().enumerate();
-        let cycle = self.route_cycle.iter().flat_map(|cycle| &cycle.days);
-        [("blocks".to_owned(), &self.blocks[..])]
-            .into_iter()
-            .chain(weekly.map(|(index, day)| (format!("weekly_overrides[{index}].blocks"), &day.blocks[..])))
-            .chain(cycle.map(|(day, blocks)| (format!("route_cycle.days.{day}"), &blocks[..])))
+    pub(crate) fn lists(&self) -> impl Iterator<Item = &[Block]> {
+        let weekly = self.weekly_overrides.iter().map(|day| &day.blocks);
+        let cycle = self.route_cycle.iter().flat_map(|cycle| cycle.days.values());
+        let variants = self.variants.iter().map(|variant| &variant.blocks);
+        [&self.blocks].into_iter().chain(weekly).chain(cycle).chain(variants).map(Vec::as_slice)
+    }
+
+    /// The path of each of [`Self::lists`] in the schedule.
+    fn paths(&self) -> impl Iterator<Item = String> {
+        let weekly =
+            (0..self.weekly_overrides.len()).map(|index| format!("weekly_overrides[{index}].blocks"));
+        let cycle = self
+            .route_cycle
+            .iter()
+            .flat_map(|cycle| cycle.days.keys())
+            .map(|day| format!("route_cycle.days.{day}"));
+        let variants = (0..self.variants.len()).map(|index| format!("variants[{index}].blocks"));
+        ["blocks".to_owned()].into_iter().chain(weekly).chain(cycle).chain(variants)
     }
 
     pub(crate) fn all_blocks(&self) -> impl Iterator<Item = &Block> {
-        self.lists().flat_map(|(_, blocks)| blocks)
+        self.lists().flatten()
     }
 
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         self.all_blocks().filter_map(|block| block.place.as_ref())
     }
 
+    /// In the order of [`Self::places`].
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let weekly = self.weekly_overrides.iter_mut().flat_map(|day| &mut day.blocks);
         let cycle = self.route_cycle.iter_mut().flat_map(|cycle| cycle.days.values_mut().flatten());
-        self.blocks.iter_mut().chain(weekly).chain(cycle)
+        let variants = self.variants.iter_mut().flat_map(|variant| &mut variant.blocks);
+        self.blocks.iter_mut().chain(weekly).chain(cycle).chain(variants)
     }
 
-    /// Calls `check` on every place, at its path.
-    pub fn check_places(&self, faults: &mut Faults, check: impl Fn(&mut Faults, &Place)) {
-        for (path, blocks) in self.lists() {
+    /// The flags on which its days depend.
+    pub fn flags(&self) -> BTreeSet<&str> {
+        self.variants
+            .iter()
+            .flat_map(|it| it.when.flags.iter().chain(&it.when.not_flags))
+            .map(String::as_str)
+            .collect()
+    }
+
+    /// Calls `check` on every place, at its block's path.
+    pub fn check_places(&self, faults: &mut Faults, mut check: impl FnMut(&mut Faults, &Place)) {
+        for (path, blocks) in self.paths().zip(self.lists()) {
             faults.list(&path, blocks, usize::MAX, |faults, block| {
-                block.place.iter().for_each(|place| check(faults, place));
+                block.place.iter().for_each(|place| check(faults, place))
             });
         }
     }
 
-    /// Its blocks and waypoints.
+    pub fn check_seasons(&self, faults: &mut Faults, occasion: &Occasion) {
+        faults.list("variants", &self.variants, usize::MAX, |faults, variant| {
+            faults.list("when.seasons", &variant.when.seasons, usize::MAX, |faults, season| {
+                let known = occasion.seasons();
+                if !known.iter().any(|known| known.eq_ignore_ascii_case(season)) {
+                    let hint = faults.hint(season, known.iter().copied());
+                    faults.here(format_args!(
+                        "there is no season {season}{hint}; the seasons are {:.200}",
+                        known.join(", ")
+                    ));
+                }
+            });
+        });
+    }
+
+    /// Its blocks, waypoints, and the entries of its conditions.
     fn parts(&self) -> usize {
-        let waypoints =
-            |place: &Place| if let Place::PatrolRoute(Some(route)) = place { route.sectors.len() } else { 0 };
-        self.all_blocks().count() + self.places().map(waypoints).sum::<usize>()
+        let waypoints: usize = self.places().filter_map(Place::route).map(Route::waypoints).sum();
+        self.all_blocks().count()
+            + waypoints
+            + self.variants.iter().map(|variant| variant.when.parts()).sum::<usize>()
     }
 
-    /// The bytes of the names in it.
+    /// The bytes of the names and labels in it.
     fn text_bytes(&self) -> usize {
-        let name = |place: &Place| match place {
-            Place::Station { station_id: name } | Place::Lodging { lodging_id: name } => name.len(),
-            _ => 0,
-        };
-        self.places().map(name).sum()
+        let conditions = self
+            .variants
+            .iter()
+            .flat_map(|it| [&it.when.flags, &it.when.not_flags, &it.when.seasons])
+            .flatten();
+        let names = self.places().flat_map(Place::names).chain(conditions).map(String::len);
+        names.chain(self.all_blocks().flat_map(|block| &block.label).map(|label| label.len())).sum()
     }
 
-    /// Everything that can be checked without a map.
+    /// Everything that can be checked without a region.
     pub fn check(&self, faults: &mut Faults) {
         faults.range("shift_offset_hours", self.shift_offset_hours, -23..=23);
         let mut weekdays = Vec::new();
@@ -212,13 +149,17 @@ impl Schedule {
                 );
             }
         }
-        self.lists().for_each(|(path, blocks)| check_day(faults, &path, blocks));
-        let most = limits::SCHEDULE_PARTS;
-        faults.require(
-            self.parts() <= most,
-            "",
-            format_args!("has {} blocks and waypoints in all; the limit is {most}", self.parts()),
-        );
+        faults.list("variants", &self.variants, limits::VARIANTS, |faults, variant| {
+            faults.optional_text("name", &variant.name, limits::NAME);
+            faults.at("when", |faults| variant.when.check(faults));
+        });
+        let (parts, most) = (self.parts(), limits::SCHEDULE_PARTS);
+        if parts > most {
+            return faults.here(format_args!(
+                "has {parts} blocks, waypoints and conditions in all; the limit is {most}"
+            ));
+        }
+        self.paths().zip(self.lists()).for_each(|(path, blocks)| Block::check_list(faults, &path, blocks));
         let (bytes, most) = (self.text_bytes(), limits::SCHEDULE_TEXT_BYTES);
         faults.require(
             bytes <= most,
@@ -226,24 +167,4 @@ impl Schedule {
             format_args!("has {bytes} bytes of names and labels in all; the limit is {most}"),
         );
     }
-}
-
-fn check_day(faults: &mut Faults, path: &str, blocks: &[Block]) {
-    let mut sound: Vec<(usize, &Block)> = Vec::new();
-    let mut index = 0;
-    faults.list(path, blocks, limits::BLOCKS_A_DAY, |faults, block| {
-        let before = faults.count();
-        block.check(faults);
-        if faults.count() == before {
-            if let Some((earlier, other)) = sound.iter().find(|(_, earlier)| earlier.overlaps(block)) {
-                faults.here(format_args!(
-                    "blocks[{earlier}] and blocks[{index}] overlap: {}, and {}",
-                    other.hours(),
-                    block.hours()
-                ));
-            }
-            sound.push((index, block));
-        }
-        index += 1;
-    });
 }

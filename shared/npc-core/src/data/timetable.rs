@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::Dice;
-use crate::data::{Diary, Schedule, ScheduleId};
+use crate::data::{Diary, Occasion, Schedule, ScheduleId};
 
 /// A shared schedule, and the shift in which its holder lives it. Cloning it is cheap.
 #[derive(Clone, Debug)]
@@ -13,6 +13,7 @@ pub struct Timetable {
     schedule: Arc<Schedule>,
     shifted_by: i32,
     is_stored: bool,
+    has_appointments: bool,
 }
 
 impl Timetable {
@@ -23,7 +24,8 @@ impl Timetable {
     }
 
     pub fn stored(id: ScheduleId, schedule: Arc<Schedule>) -> Self {
-        Self { id, schedule, shifted_by: 0, is_stored: true }
+        let has_appointments = schedule.all_blocks().any(|block| block.arrive_by);
+        Self { id, schedule, shifted_by: 0, is_stored: true, has_appointments }
     }
 
     pub fn id(&self) -> ScheduleId {
@@ -62,8 +64,13 @@ impl Timetable {
         Schedule { shift_offset_hours: self.shift_offset_hours(), ..Schedule::clone(&self.schedule) }
     }
 
-    pub fn diary(&self) -> Diary<'_> {
-        Diary::new(&self.schedule, self.shift_offset_hours())
+    /// Whether any of its blocks has `arrive_by`.
+    pub(crate) fn has_appointments(&self) -> bool {
+        self.has_appointments
+    }
+
+    pub fn diary(&self, occasion: Occasion) -> Diary<'_> {
+        Diary::new(&self.schedule, self.shift_offset_hours(), occasion)
     }
 }
 

@@ -22,11 +22,8 @@ pub fn schedule(archetype: Archetype) -> Timetable {
 /// A day in which each entry, given as `hhmm`, lasts until the next.
 fn day<const N: usize>(entries: [(u32, Activity, Option<Place>); N]) -> Vec<Block> {
     let starts = entries.each_ref().map(|(hhmm, ..)| hhmm / 100 * 60 + hhmm % 100);
-    let block = |(index, (_, activity, place)): (usize, _)| Block {
-        start_minute: starts[index],
-        end_minute: starts[(index + 1) % N],
-        activity,
-        place,
+    let block = |(index, (_, activity, place)): (usize, _)| {
+        Block::new(starts[index], Some(starts[(index + 1) % N]), activity, place)
     };
     entries.into_iter().enumerate().map(block).collect()
 }

@@ -8,7 +8,7 @@ use super::revisions::Originals;
 use super::undo::Earlier;
 use crate::data::{
     Activity, Death, Engagement, Errand, Event, EventKind, Lodging, LodgingId, Map, Motion, Move, Npc, NpcId,
-    RegionState, Roster, RosterId, Story, Timetable, Travel, Vacancy,
+    RegionState, Roster, RosterId, Story, Timetable, Vacancy,
 };
 use crate::{Chore, Due, Error, Reason, Region, Result, Time};
 
@@ -164,7 +164,7 @@ impl Region<'_> {
     ) -> Result<Story> {
         let profile = self.profile(id)?;
         let entry = self.people.entry_mut(id)?;
-        let from_sector = std::mem::replace(&mut entry.told, profile.whereabouts).sector;
+        let from_sector = std::mem::replace(&mut entry.told, profile.whereabouts.clone()).sector;
         entry.told_version = None;
         let story = self.story(kind, format!("{} {what}", profile.npc.display_name()));
         let (sector, roster_id) = (profile.whereabouts.sector, profile.npc.roster_id);
@@ -209,14 +209,15 @@ impl Region<'_> {
             }
         }
         // One that was set aside has missed its hop, and nothing may be due in the region's past.
-        if let Some(Errand { travel: Travel::Approaching(course) | Travel::Touring(course), .. }) =
-            entry.motion.errand_mut()
-        {
-            course.hop_at = course.hop_at.max(now);
+        if let Some(errand) = entry.motion.errand_mut() {
+            if let Some(course) = errand.course_mut().filter(|course| course.hop_at < now) {
+                (course.hop_at, course.arrives_at) = (now, course.arrives_at + (now - course.hop_at));
+            }
+            errand.appointment.iter_mut().flat_map(|it| &mut it.leave_at).for_each(|at| *at = now.max(*at));
         }
         let (was_due, due) = (entry.queued_at, entry.motion.due_at());
         entry.queued_at = due;
-        let whereabouts = entry.stamp(self.clock);
+        let whereabouts = entry.stamp(self.clock, &self.map);
         let stranded = whereabouts.activity == Activity::ErrorStranded;
         let was_stranded = std::mem::replace(&mut entry.told_stranded, stranded);
 
@@ -300,6 +301,8 @@ impl Region<'_> {
 
 fn entry_move(npc_id: NpcId, entry: &mut super::people::Entry, at: Time, caught_up: bool) -> Option<Event> {
     let to = entry.motion.whereabouts();
-    let from = std::mem::replace(&mut entry.told, to);
-    (from != to).then_some(Event::Move(Move { at, npc_id, from_sector: from.sector, to, caught_up }))
+    (entry.told != to).then(|| {
+        let from_sector = std::mem::replace(&mut entry.told, to.clone()).sector;
+        Event::Move(Move { at, npc_id, from_sector, to, caught_up })
+    })
 }

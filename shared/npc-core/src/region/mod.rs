@@ -29,8 +29,8 @@ pub use self::source::{Found, Source, Want};
 use self::table::Table;
 use crate::Time;
 use crate::data::{
-    Engagement, EngagementId, Layout, Lodging, LodgingId, Map, RegionId, RegionState, Roster, RosterId,
-    Settings, Vacancy, next_version,
+    Diary, Engagement, EngagementId, Layout, Lodging, LodgingId, Map, Npc, RegionId, RegionState, Roster,
+    RosterId, Settings, Vacancy, next_version,
 };
 
 /// Its fields are private to this module, so rules can only read what is loaded, and only change
@@ -137,11 +137,23 @@ impl<'s> Region<'s> {
         self.state.id.child(self.state.serial, &(description, made_at)).into()
     }
 
+    /// A number that is higher than any before it.
+    pub(crate) fn next_serial(&mut self) -> i64 {
+        self.state.serial += 1;
+        self.state.serial
+    }
+
+    /// An NPC's schedule as it reads today, under the region's calendar and the flags.
+    pub fn diary<'n>(&self, npc: &'n Npc) -> Diary<'n> {
+        npc.daily_schedule.diary(self.state.occasion(&npc.flags))
+    }
+
     /// Gives the region a new version, after a change to its row or its map.
     pub(crate) fn revise(&mut self) {
-        let RegionState { id, display_name, paused, version, .. } = &self.state;
-        self.state.version =
-            Some(next_version(version.unwrap_or_default(), &(id, display_name, paused, &self.map)));
+        let RegionState { id, display_name, paused, calendar, flags, version, .. } = &self.state;
+        let content =
+            (id, display_name, paused, calendar, flags, self.journal.map_changed.then_some(&self.map));
+        self.state.version = Some(next_version(version.unwrap_or_default(), &content));
     }
 
     pub(crate) fn set_map(&mut self, map: Map) {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::data::{
-    Activity, LodgingId, Motion, Npc, NpcId, RosterId, SectorId, Whereabouts, next_version, shift_of,
+    Activity, LodgingId, Map, Motion, Npc, NpcId, RosterId, SectorId, Whereabouts, next_version,
 };
 use crate::{Error, Result, Time};
 
@@ -40,7 +40,6 @@ impl Entry {
             queued_at: motion.due_at(),
             motion,
             record,
-            told,
             told_stranded: told.activity == Activity::ErrorStranded,
             told_version: None,
             needs_version: false,
@@ -48,11 +47,15 @@ impl Entry {
             motion_changed: false,
             record_changed: false,
             seen_in: told.sector,
+            told,
         }
     }
 
     /// Its whereabouts, with any arrival or departure since the last call counted as a sighting.
-    pub fn stamp(&mut self, now: Time) -> Whereabouts {
+    pub fn stamp(&mut self, now: Time, map: &Map) -> Whereabouts {
+        if let Some(errand) = self.motion.errand_mut() {
+            errand.sector_name = map.name(errand.sector).cloned();
+        }
         let mut whereabouts = self.motion.whereabouts();
         if std::mem::replace(&mut self.seen_in, whereabouts.sector) != whereabouts.sector {
             self.motion.last_seen_at = self.motion.last_seen_at.max(now);
@@ -198,7 +201,7 @@ impl People {
             None => {}
         }
         let Some((roster, seat)) = npc.post() else { return };
-        let shift = (roster, shift_of(npc.archetype, seat.number));
+        let shift = (roster, seat.shift(npc.archetype));
         let namesakes = self.names.entry(FxBuildHasher.hash_one((roster, npc.name.as_str()))).or_default();
         if present {
             *namesakes += 1;

@@ -1,10 +1,12 @@
 //! How rules read: each accessor here first fetches what it needs, once.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::data::{
-    Engagement, EngagementId, LodgingId, Motion, Npc, NpcId, Profile, RegionId, RosterId, SectorId, Vacancy,
+    Engagement, EngagementId, Flags, LodgingId, Motion, Npc, NpcId, Profile, RegionId, RosterId, ScheduleId,
+    SectorId, Timetable, Vacancy,
 };
 use crate::{Error, Region, Result};
 
@@ -28,6 +30,10 @@ pub enum Want {
     /// A faction's NPCs on duty in these sectors. Their records may be left out.
     OnDuty(String, Vec<SectorId>),
     Residents(LodgingId),
+    /// Those who live by one of these sorted schedules.
+    LivingBy(Vec<ScheduleId>),
+    /// The same, of those who have flags of their own.
+    FlaggedLivingBy(Vec<ScheduleId>),
     /// The members of these rosters who have no bed.
     Unhoused(Vec<RosterId>),
     /// Those whose mentor or successor is one of these, which are sorted.
@@ -52,6 +58,10 @@ impl Want {
             Self::Primaries(roster) => seat_in(roster).is_some_and(|seat| seat.is_primary),
             Self::Named(roster, names) => seat_in(roster).is_some() && names.contains(&npc.name),
             Self::Residents(lodging) => npc.lodging.is_some_and(|bed| bed.lodging_id == *lodging),
+            Self::LivingBy(sorted) => sorted.binary_search(&npc.daily_schedule.id()).is_ok(),
+            Self::FlaggedLivingBy(sorted) => {
+                !npc.flags.is_empty() && sorted.binary_search(&npc.daily_schedule.id()).is_ok()
+            }
             Self::Unhoused(rosters) => {
                 npc.lodging.is_none() && npc.post().is_some_and(|(roster, _)| rosters.contains(&roster))
             }
@@ -79,6 +89,9 @@ pub trait Source: Sync {
     fn fetch(&self, region: RegionId, want: &Want) -> Result<Found>;
 
     fn count_residents(&self, lodging: LodgingId) -> Result<u32>;
+
+    /// The schedules that depend on any of these flags, and that any NPC of the region lives by.
+    fn schedules_naming(&self, region: RegionId, flags: &Flags) -> Result<Vec<Timetable>>;
 }
 
 impl Region<'_> {
@@ -135,7 +148,7 @@ impl Region<'_> {
         let entry = self.people.entry_mut(id)?;
         self.undo.note_entry(id, entry);
         entry.update_version();
-        let (whereabouts, set_aside) = (entry.stamp(self.clock), entry.motion.set_aside.clone());
+        let (whereabouts, set_aside) = (entry.stamp(self.clock, &self.map), entry.motion.set_aside.clone());
         Ok(Profile { npc: self.npc(id)?, whereabouts, set_aside })
     }
 
@@ -214,6 +227,20 @@ impl Region<'_> {
     pub(crate) fn all_vacancies(&mut self) -> Result<Vec<Vacancy>> {
         self.prefetch(Want::EveryVacancy)?;
         Ok(self.vacancies.rows.values().cloned().collect())
+    }
+
+    /// The schedules in use that depend on any of these flags, in order of id, and in no shift.
+    pub(crate) fn schedules_naming(&self, flags: &Flags) -> Result<Vec<Timetable>> {
+        let stored = self
+            .source
+            .map(|source| source.schedules_naming(self.id(), flags))
+            .transpose()?
+            .unwrap_or_default();
+        let loaded = self.people.records().map(|npc| &npc.daily_schedule);
+        let all: BTreeMap<_, _> =
+            stored.iter().chain(loaded).map(|timetable| (timetable.id(), timetable)).collect();
+        let depends = |it: &&Timetable| it.schedule().flags().iter().any(|flag| flags.contains(flag));
+        Ok(all.into_values().filter(depends).map(|it| it.shifted(-it.shifted_by())).collect())
     }
 
     pub fn find_by_key(&mut self, key: &str) -> Result<Option<NpcId>> {

@@ -19,21 +19,29 @@ mod movement;
 mod report;
 mod time;
 
-pub use self::authoring::apply::apply;
+pub use self::authoring::apply::{Applied, Reapply, apply};
+pub use self::authoring::as_spec::as_spec;
 pub use self::authoring::author::{create_npc, spawn_from_definition, update_npc};
 pub use self::authoring::lodging::{delete_lodging, write_lodging};
 pub use self::authoring::map_change::update_map;
-pub use self::authoring::pack::{PackOutcome, PackTarget, apply_pack};
+pub use self::authoring::pack::{Pack, PackOutcome, PackTarget, apply_pack};
+pub use self::duty::chase::{move_engagement, move_npcs};
+pub use self::life::data::patch_data;
+pub use self::movement::flags::{set_npc_flags, set_region_flags};
+pub use self::report::preview::{Preview, preview};
+pub use self::time::forecast::{Forecast, Subject, forecast, forecast_end};
 
 pub use self::authoring::recover::recover;
 pub use self::authoring::region::{rename, set_paused};
 pub use self::authoring::roster::{create_roster, delete_roster, write_roster};
-pub use self::duty::directive::{clear_npc_directive, clear_roster_directive, direct_npc, direct_roster};
+pub use self::duty::directive::{
+    Tally, clear_npc_directives, clear_roster_directives, direct_npc, direct_roster,
+};
 pub use self::duty::dispatch::request_response;
 pub use self::duty::engagement::{begin_combat, confirm_arrival, extend_engagement, resolve_engagement};
 pub use self::duty::shift::set_handoff_notes;
 pub use self::life::career::{award_medal, retire};
-pub use self::life::death::report_death;
+pub use self::life::death::{report_death, respawn_now};
 pub use self::life::promotion::promote;
 pub use self::life::removal::{delete_npc, delete_region, forget};
 pub use self::life::ship::{assign_ship, lose_ship};

@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use npc_core::{
-    Death, Event, EventKind, Move, Npc, Profile, ScheduleId, SectorId, Story, Time, Timetable, Vocabulary,
-    Whereabouts,
+    Death, Event, EventKind, Heading, Move, Npc, Profile, ScheduleId, SectorId, Story, Time, Timetable,
+    Vocabulary, Whereabouts,
 };
 use prost::Message;
 use serde::{Deserialize, Serialize};
@@ -63,6 +63,21 @@ struct StoredWhereabouts {
     status: u32,
     #[prost(sint64, tag = "4")]
     last_seen_at: i64,
+    #[prost(int32, optional, tag = "5")]
+    resting_sector: Option<i32>,
+    #[prost(string, optional, tag = "6")]
+    sector_name: Option<String>,
+    #[prost(string, optional, tag = "7")]
+    label: Option<String>,
+    /// It and the rest are set while the NPC is under way.
+    #[prost(int32, optional, tag = "8")]
+    next_sector: Option<i32>,
+    #[prost(sint64, tag = "9")]
+    next_hop_at: i64,
+    #[prost(int32, tag = "10")]
+    destination: i32,
+    #[prost(sint64, tag = "11")]
+    arrives_at: i64,
 }
 
 /// What an event is about is stored as its table's row. So a column that is added must have a default here too.
@@ -87,6 +102,10 @@ struct StoredStory {
     engagement: Option<EngagementRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     death: Option<DeathRow>,
+    #[serde(skip_serializing_if = "is_default")]
+    added_flags: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    removed_flags: Vec<String>,
 }
 
 /// Packs events into the payload of one row.
@@ -181,6 +200,8 @@ impl StoredEvent {
             lodging_id,
             engagement,
             death,
+            added_flags,
+            removed_flags,
         } = story;
         let stored = StoredStory {
             kind: PgEnum(*kind),
@@ -195,7 +216,9 @@ impl StoredEvent {
                 .as_ref()
                 .map(|it| EngagementRow::of(it, Timestamp::default().into()))
                 .transpose()?,
-            death: death.clone().map(DeathRow::from),
+            death: death.as_ref().map(DeathRow::of).transpose()?,
+            added_flags: added_flags.to_stored(),
+            removed_flags: removed_flags.to_stored(),
         };
         Ok(Self {
             at: at.millis(),
@@ -236,6 +259,8 @@ impl StoredEvent {
             lodging_id: Stored::from_stored(story.lodging_id),
             engagement: story.engagement.map(EngagementRow::engagement).transpose().ok()?,
             death: story.death.map(Death::from),
+            added_flags: Stored::from_stored(story.added_flags),
+            removed_flags: Stored::from_stored(story.removed_flags),
             ..Story::new(at, story.kind.0, story.headline)
         };
         Some(story.into())
@@ -244,8 +269,24 @@ impl StoredEvent {
 
 impl StoredWhereabouts {
     fn of(whereabouts: &Whereabouts, at: Time) -> Self {
-        let Whereabouts { sector, activity, status, last_seen_at } = whereabouts;
+        let Whereabouts {
+            sector,
+            resting_sector,
+            sector_name,
+            activity,
+            label,
+            status,
+            last_seen_at,
+            heading,
+        } = whereabouts;
         Self {
+            resting_sector: resting_sector.to_stored(),
+            sector_name: sector_name.to_stored(),
+            label: label.to_stored(),
+            next_sector: heading.map(|it| it.next_sector_id.0),
+            next_hop_at: heading.map_or(0, |it| (it.next_hop_at - at).millis()),
+            destination: heading.map_or(0, |it| it.destination_sector_id.0),
+            arrives_at: heading.map_or(0, |it| (it.arrives_at - at).millis()),
             sector: sector.to_stored(),
             activity: activity.index() as u32,
             status: status.index() as u32,
@@ -260,6 +301,15 @@ impl StoredWhereabouts {
             activity: value_at(self.activity)?,
             status: value_at(self.status)?,
             last_seen_at: time(self.last_seen_at),
+            resting_sector: self.resting_sector.map(SectorId),
+            sector_name: self.sector_name.map(Into::into),
+            label: self.label.map(Into::into),
+            heading: self.next_sector.map(|next| Heading {
+                next_sector_id: SectorId(next),
+                next_hop_at: time(self.next_hop_at),
+                destination_sector_id: SectorId(self.destination),
+                arrives_at: time(self.arrives_at),
+            }),
         })
     }
 }

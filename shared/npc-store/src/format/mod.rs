@@ -12,6 +12,7 @@ pub mod plan;
 mod region;
 mod scalar;
 mod schedule;
+mod spec;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Stored, is_default, stored};
+use crate::types::PgEnum;
 
 stored!(RoleHistory as StoredRoleHistory {
     current_role: Option<String>,
@@ -45,15 +46,65 @@ stored!(Affinity as StoredAffinity {} optional {
     rivals: Vec<NpcId>,
 });
 
-stored!(Directive as StoredDirective {
-    activity: Activity,
-    place: Place,
-    starts_at: Time,
-    ends_at: Time,
+#[derive(Serialize, Deserialize)]
+pub struct StoredDirective {
+    activity: Option<PgEnum<Activity>>,
+    place: <Place as Stored>::Form,
+    starts_at: DateTime<Utc>,
+    ends_at: DateTime<Utc>,
     reason: String,
-    roster_id: Option<RosterId>,
+    roster_id: Option<Uuid>,
+    /// Whether it has begun. Another may outrank it.
     in_force: bool,
-});
+    #[serde(default)]
+    serial: i64,
+    #[serde(skip_serializing_if = "is_default")]
+    key: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    priority: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    label: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    reserved: bool,
+}
+
+impl Stored for Directive {
+    type Form = StoredDirective;
+
+    fn to_stored(&self) -> StoredDirective {
+        StoredDirective {
+            activity: self.activity.to_stored(),
+            place: self.place.to_stored(),
+            starts_at: self.starts_at.utc(),
+            ends_at: self.ends_at.utc(),
+            reason: self.reason.clone(),
+            roster_id: self.roster_id.to_stored(),
+            in_force: self.has_begun,
+            serial: self.serial,
+            key: self.key.clone(),
+            priority: self.priority,
+            label: self.label.to_stored(),
+            reserved: self.reserved,
+        }
+    }
+
+    fn from_stored(form: StoredDirective) -> Self {
+        Self {
+            activity: Stored::from_stored(form.activity),
+            place: Stored::from_stored(form.place),
+            starts_at: form.starts_at.into(),
+            ends_at: form.ends_at.into(),
+            reason: form.reason,
+            roster_id: Stored::from_stored(form.roster_id),
+            has_begun: form.in_force,
+            serial: form.serial,
+            key: form.key,
+            priority: form.priority,
+            label: Stored::from_stored(form.label),
+            reserved: form.reserved,
+        }
+    }
+}
 
 stored!(Promotion as StoredPromotion {
     roster_id: RosterId,

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use npc_core::{
-    Activity, CombatLogId, DeathId, EngagementId, LodgingId, NpcId, Object, PlayerId, RegionId, RequestId,
-    Respawn, Result, RosterId, SectorId, Span, Time, Vocabulary,
+    Activity, Archetype, CombatLogId, DeathId, EngagementId, Flags, LodgingId, LodgingType, NpcId, Object,
+    PlayerId, Preset, RegionId, RequestId, Respawn, Result, RosterId, SectorId, Span, Time, Vocabulary,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -33,7 +33,9 @@ macro_rules! scalar {
     )+};
 }
 
-scalar!(bool, i32, u32, i64 => Self, |value| *value, |value| value);
+scalar!(Arc<str> => String, |text| text.to_string(), |text| text.into());
+scalar!(Flags => Vec<String>, |flags| flags.as_slice().to_vec(), |flags| flags.into_iter().collect());
+scalar!(bool, i32, u32, i64, f64, NaiveDate => Self, |value| *value, |value| value);
 scalar!(String, Object => Self, |value| value.clone(), |value| value);
 scalar!(SectorId => i32, |id| id.0, |id| Self(id));
 scalar!(Span => i64, |span| span.millis(), |millis| Self::from_millis(millis));
@@ -42,7 +44,7 @@ scalar!(
     NpcId, RegionId, RosterId, LodgingId, EngagementId, DeathId, PlayerId, CombatLogId, RequestId => Uuid,
     |id| id.0, |id| Self(id)
 );
-scalar!(Activity, Respawn => PgEnum<Self>, |value| PgEnum(*value), |word| word.0);
+scalar!(Activity, Archetype, LodgingType, Preset, Respawn => PgEnum<Self>, |value| PgEnum(*value), |word| word.0);
 
 impl<T: Vocabulary> Serialize for PgEnum<T> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

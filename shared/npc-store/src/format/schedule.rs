@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use npc_core::{
-    Activity, Block, Object, Place, Result, Route, RouteCycle, Schedule, SectorId, WeeklyOverride, Zone,
+    Activity, Block, Condition, Object, Place, Result, Route, RouteCycle, Schedule, SectorId, Variant,
+    WeeklyOverride, Zone,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Stored, stored};
+use super::{Stored, is_default, stored};
 use crate::types::PgEnum;
 
 stored!(Schedule as StoredSchedule {
@@ -17,6 +18,21 @@ stored!(Schedule as StoredSchedule {
 } optional {
     weekly_overrides: Vec<WeeklyOverride>,
     route_cycle: Option<RouteCycle>,
+    variants: Vec<Variant>,
+});
+
+stored!(Variant as StoredVariant {
+    name: String,
+    when: Condition,
+    blocks: Vec<Block>,
+});
+
+stored!(Condition as StoredCondition {} optional {
+    flags: Vec<String>,
+    not_flags: Vec<String>,
+    seasons: Vec<String>,
+    days: Vec<u32>,
+    weekdays: Vec<u32>,
 });
 
 stored!(WeeklyOverride as StoredWeeklyOverride {
@@ -32,6 +48,10 @@ stored!(RouteCycle as StoredRouteCycle {
 stored!(Route as StoredRoute {
     sectors: Vec<SectorId>,
     minutes_per_sector: u32,
+} optional {
+    sector_names: Vec<String>,
+    waits: Vec<u32>,
+    together: bool,
 });
 
 /// By its name.
@@ -68,8 +88,13 @@ impl Stored for Zone {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct StoredBlock {
     start_minute: u32,
-    end_minute: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    end_minute: Option<u32>,
     activity: PgEnum<Activity>,
+    #[serde(skip_serializing_if = "is_default")]
+    label: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    arrive_by: bool,
     #[serde(flatten, deserialize_with = "place_if_any")]
     place: Option<StoredPlace>,
 }
@@ -78,19 +103,37 @@ impl Stored for Block {
     type Form = StoredBlock;
 
     fn to_stored(&self) -> StoredBlock {
-        let Self { start_minute, end_minute, activity, ref place } = *self;
-        StoredBlock { start_minute, end_minute, activity: PgEnum(activity), place: place.to_stored() }
+        let Self { start_minute, end_minute, activity, ref place, ref label, arrive_by } = *self;
+        StoredBlock {
+            start_minute,
+            end_minute,
+            activity: PgEnum(activity),
+            label: label.to_stored(),
+            arrive_by,
+            place: place.to_stored(),
+        }
     }
 
-    fn from_stored(StoredBlock { start_minute, end_minute, activity, place }: StoredBlock) -> Self {
-        Self { start_minute, end_minute, activity: activity.0, place: Stored::from_stored(place) }
+    fn from_stored(
+        StoredBlock { start_minute, end_minute, activity, label, arrive_by, place }: StoredBlock,
+    ) -> Self {
+        Self {
+            start_minute,
+            end_minute,
+            activity: activity.0,
+            place: Stored::from_stored(place),
+            label: label.map(Into::into),
+            arrive_by,
+        }
     }
 }
 
 /// By itself, a flattened `Option` would read a damaged place as no place at all.
 fn place_if_any<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<StoredPlace>, D::Error> {
     let keys = Object::deserialize(deserializer)?;
-    (!keys.is_empty()).then(|| StoredPlace::deserialize(keys).map_err(serde::de::Error::custom)).transpose()
+    (keys.contains_key("location_type") || keys.contains_key("location_ref"))
+        .then(|| StoredPlace::deserialize(keys).map_err(serde::de::Error::custom))
+        .transpose()
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -109,6 +152,9 @@ pub enum StoredPlace {
     },
     PatrolRoute(Option<StoredRoute>),
     Social,
+    Here,
+    Named(String),
+    NamedSector(String),
 }
 
 impl Stored for Place {
@@ -122,6 +168,9 @@ impl Stored for Place {
             Self::Lodging { lodging_id } => StoredPlace::Lodging { lodging_id: lodging_id.clone() },
             Self::PatrolRoute(route) => StoredPlace::PatrolRoute(route.to_stored()),
             Self::Social => StoredPlace::Social,
+            Self::Here => StoredPlace::Here,
+            Self::Named(name) => StoredPlace::Named(name.clone()),
+            Self::NamedSector(name) => StoredPlace::NamedSector(name.clone()),
         }
     }
 
@@ -133,6 +182,9 @@ impl Stored for Place {
             StoredPlace::Lodging { lodging_id } => Self::Lodging { lodging_id },
             StoredPlace::PatrolRoute(route) => Self::PatrolRoute(Stored::from_stored(route)),
             StoredPlace::Social => Self::Social,
+            StoredPlace::Here => Self::Here,
+            StoredPlace::Named(name) => Self::Named(name),
+            StoredPlace::NamedSector(name) => Self::NamedSector(name),
         }
     }
 }

@@ -3,7 +3,6 @@ use npc_core::{Lodging, LodgingId, RegionId, Roster, RosterId};
 use uuid::Uuid;
 
 use super::{Page, narrow};
-use crate::format::plan;
 use crate::rows::{BarracksRow, BaseRow, RosterRow};
 use crate::schema::{npc_barracks, npc_rosters as rosters, outlaw_bases};
 use crate::sql::sql;
@@ -123,19 +122,19 @@ impl Tx<'_> {
             .collect::<Result<Vec<_>>>()?;
         lodgings.sort_unstable_by_key(|lodging| lodging.id);
         lodgings.truncate(size + 1);
-        let counts: Vec<(i32, Vec<Vec<u8>>)> = sql!(
-            "SELECT counts.* FROM unnest(?) WITH ORDINALITY l (id, place), LATERAL (
-                 SELECT count(*)::integer, coalesce(array_agg(plan) FILTER (WHERE current_sector_id IS NULL AND status = 'off_duty'), '{}')
+        let counts: Vec<(i32, i32)> = sql!(
+            "SELECT counts.* FROM unnest(?, ?) WITH ORDINALITY l (id, sector, place), LATERAL (
+                 SELECT count(*)::integer, (count(*) FILTER (WHERE resting_sector_id = l.sector))::integer
                  FROM npc_characters c JOIN npc_positions ON npc_id = c.id WHERE l.id = home_barracks_id OR l.id = home_outlaw_base_id) counts
              ORDER BY place",
-            lodgings.iter().map(|lodging| lodging.id.0).collect::<Vec<Uuid>>()
+            lodgings.iter().map(|lodging| lodging.id.0).collect::<Vec<Uuid>>(),
+            lodgings.iter().map(|lodging| lodging.sector_id.0).collect::<Vec<_>>()
         )
         .rows(self.conn)?;
-        let views = lodgings.into_iter().zip(counts).map(|(lodging, (residents, indoors))| {
-            // Only its plan says where an NPC with no sector has turned in.
-            let sectors = indoors.iter().filter_map(|plan| Some(plan::decode(plan)?.errand()?.sector));
-            let occupants = sectors.filter(|sector| *sector == lodging.sector_id).count() as i32;
-            LodgingView { lodging, residents, occupants }
+        let views = lodgings.into_iter().zip(counts).map(|(lodging, (residents, occupants))| LodgingView {
+            lodging,
+            residents,
+            occupants,
         });
         Ok(Page::of(views.collect(), size, |view| view.lodging.id))
     }

@@ -1,5 +1,6 @@
 use npc_core::{
-    CombatLogId, Death, DestructionCause, Engagement, EngagementState, PlayerId, RequestId, SectorId, Time,
+    CombatLogId, Death, DestructionCause, Engagement, EngagementId, EngagementState, PlayerId, RequestId,
+    SectorId, Time,
 };
 use uuid::Uuid;
 
@@ -82,11 +83,13 @@ row!(#[derive(serde::Serialize, serde::Deserialize)] DeathRow in npc_death_log b
     role: Option<String>,
     faction_code: String,
     respawn_eligible_at: Option<Timestamp>,
+    engagement_id: Option<Uuid>,
+    witness_npc_ids: Option<Json>,
 });
 
-impl From<Death> for DeathRow {
-    fn from(death: Death) -> Self {
-        Self {
+impl DeathRow {
+    pub fn of(death: &Death) -> crate::Result<Self> {
+        Ok(Self {
             id: death.id.0,
             npc_id: death.npc_id.0,
             killed_by_player_id: death.killed_by_player_id.map(Uuid::from),
@@ -96,13 +99,15 @@ impl From<Death> for DeathRow {
             request_id: death.request_id.map(Uuid::from),
             destruction_cause: PgEnum(death.destruction_cause),
             killed_at: death.killed_at.utc(),
-            region_name: death.region_name,
-            npc_name: death.npc_name,
-            npc_title: death.npc_title,
-            role: death.role,
-            faction_code: death.faction_code,
+            region_name: death.region_name.clone(),
+            npc_name: death.npc_name.clone(),
+            npc_title: death.npc_title.clone(),
+            role: death.role.clone(),
+            faction_code: death.faction_code.clone(),
             respawn_eligible_at: death.respawn_eligible_at.map(Time::utc),
-        }
+            engagement_id: death.engagement_id.map(Uuid::from),
+            witness_npc_ids: Json::unless_empty(&death.witness_npc_ids)?,
+        })
     }
 }
 
@@ -124,6 +129,8 @@ impl From<DeathRow> for Death {
             role: row.role,
             faction_code: row.faction_code,
             respawn_eligible_at: row.respawn_eligible_at.map(Time::from),
+            engagement_id: row.engagement_id.map(EngagementId),
+            witness_npc_ids: row.witness_npc_ids.and_then(|json| json.read().ok()).unwrap_or_default(),
         }
     }
 }

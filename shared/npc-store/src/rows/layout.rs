@@ -26,7 +26,11 @@ row!(RosterRow in npc_rosters by "id" {
     replacement_delay_ms: i64,
     hop_cap: i32,
     length_of_service_ms: Option<i64>,
-    directive: Option<Json>,
+    respawn_delay_ms: Option<i64>,
+    respawn_jitter_ms: i64,
+    replacement_jitter_ms: i64,
+    squad_size: i32,
+    directives: Option<Json>,
     version: i64,
 });
 
@@ -49,7 +53,11 @@ impl RosterRow {
             replacement_delay_ms: roster.replacement_delay.millis(),
             hop_cap: roster.hop_cap as i32,
             length_of_service_ms: roster.length_of_service.map(Span::millis),
-            directive: roster.directive.as_ref().map(Json::of).transpose()?,
+            respawn_delay_ms: roster.respawn_delay.map(Span::millis),
+            respawn_jitter_ms: roster.respawn_jitter.millis(),
+            replacement_jitter_ms: roster.replacement_jitter.millis(),
+            squad_size: roster.squad_size as i32,
+            directives: Json::unless_empty(&roster.directives)?,
             version: roster.version,
         })
     }
@@ -74,7 +82,11 @@ impl RosterRow {
             replacement_delay: Span::from_millis(row.replacement_delay_ms),
             hop_cap: row.hop_cap as u32,
             length_of_service: row.length_of_service_ms.map(Span::from_millis),
-            directive: salvage.optional("directive", row.directive.as_ref()),
+            respawn_delay: row.respawn_delay_ms.map(Span::from_millis),
+            respawn_jitter: Span::from_millis(row.respawn_jitter_ms),
+            replacement_jitter: Span::from_millis(row.replacement_jitter_ms),
+            squad_size: row.squad_size as u32,
+            directives: salvage.optional("directives", row.directives.as_ref()).unwrap_or_default(),
             version: row.version,
             damage: salvage.damage,
         }

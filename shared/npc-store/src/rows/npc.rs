@@ -1,6 +1,6 @@
 use npc_core::{
     Archetype, Bed, HullClass, Life, LodgingType, Npc, NpcId, RosterId, ScheduleSource, Seat, SectorId, Ship,
-    Stage, Time, defaults, shift_of,
+    Stage, Time, defaults,
 };
 
 use uuid::Uuid;
@@ -48,7 +48,10 @@ row!(#[derive(serde::Serialize, serde::Deserialize)] NpcRow in npc_characters by
     backstory: Json,
     tags: Option<Json>,
     definition: Option<String>,
-    directive: Option<Json>,
+    directives: Option<Json>,
+    data: Option<Json>,
+    flags: Option<Json>,
+    squad_size: Option<i32>,
     spawned_at: Timestamp,
     destroyed_at: Option<Timestamp>,
     respawn_eligible_at: Option<Timestamp>,
@@ -88,7 +91,7 @@ impl NpcRow {
             primary_of_shift: npc
                 .seat
                 .filter(|seat| seat.is_primary)
-                .map(|seat| shift_of(npc.archetype, seat.number) as i32),
+                .map(|seat| seat.shift(npc.archetype) as i32),
             role_history: Json::of(&npc.role_history)?,
             mentor_id: npc.mentor_id.map(Uuid::from),
             replaced_by_id: npc.replaced_by_id.map(Uuid::from),
@@ -100,9 +103,12 @@ impl NpcRow {
             promotion_pending_at: npc.career.promotion.map(|promotion| promotion.pending_at.utc()),
             npc_social_affinity: Json::of(&npc.npc_social_affinity)?,
             backstory: Json::of(&npc.backstory)?,
-            tags: (!npc.tags.is_empty()).then(|| Json::of(&npc.tags)).transpose()?,
+            tags: Json::unless_empty(&npc.tags)?,
             definition: npc.definition.as_ref().map(Json::of).transpose()?.map(|json| json.0),
-            directive: npc.directive.as_ref().map(Json::of).transpose()?,
+            directives: Json::unless_empty(&npc.directives)?,
+            data: npc.data.as_ref().map(Json::of).transpose()?,
+            flags: Json::unless_empty(npc.flags.as_slice())?,
+            squad_size: npc.seat.map(|seat| seat.squad_size as i32).filter(|size| *size > 1),
             spawned_at: npc.spawned_at.utc(),
             destroyed_at: npc.life.died_at().map(Time::utc),
             respawn_eligible_at: npc.life.respawns_at().map(Time::utc),
@@ -155,9 +161,11 @@ impl NpcRow {
             lodging: bed(row.home_barracks_id, LodgingType::Barracks)
                 .or(bed(row.home_outlaw_base_id, LodgingType::OutlawBase)),
             roster_id: row.roster_id.map(RosterId),
-            seat: row
-                .seat
-                .map(|number| Seat { number: number as u32, is_primary: row.primary_of_shift.is_some() }),
+            seat: row.seat.map(|number| Seat {
+                number: number as u32,
+                is_primary: row.primary_of_shift.is_some(),
+                squad_size: row.squad_size.unwrap_or(1).max(1) as u32,
+            }),
             role_history: salvage.read("role_history", &row.role_history),
             mentor_id: row.mentor_id.map(NpcId),
             replaced_by_id: row.replaced_by_id.map(NpcId),
@@ -172,7 +180,9 @@ impl NpcRow {
             backstory: salvage.read("backstory", &row.backstory),
             tags: salvage.optional("tags", row.tags.as_ref()).unwrap_or_default(),
             definition: salvage.optional("definition", row.definition.map(Json).as_ref()),
-            directive: salvage.optional("directive", row.directive.as_ref()),
+            directives: salvage.optional("directives", row.directives.as_ref()).unwrap_or_default(),
+            data: salvage.optional("data", row.data.as_ref()),
+            flags: salvage.optional("flags", row.flags.as_ref()).unwrap_or_default(),
             spawned_at: row.spawned_at.into(),
             career: career.into(),
             version: row.version,

@@ -21,6 +21,7 @@ row!(PositionRow in npc_positions by "npc_id" {
     last_seen_at: Timestamp,
     due_at: Option<Timestamp>,
     current_sector_id: Option<i32>,
+    resting_sector_id: Option<i32>,
     current_activity: PgEnum<Activity>,
     status: PgEnum<Status>,
     indexed: bool,
@@ -51,13 +52,14 @@ pub fn schedules_of<'r>(
 
 impl PositionRow {
     pub fn of(region: RegionId, id: NpcId, motion: &Motion, indexed: bool) -> Self {
-        let Whereabouts { sector, activity, status, last_seen_at } = motion.whereabouts();
+        let Whereabouts { sector, resting_sector, activity, status, last_seen_at, .. } = motion.whereabouts();
         Self {
             npc_id: id.0,
             region_id: region.0,
             last_seen_at: last_seen_at.utc(),
             due_at: motion.due_at().map(Time::utc),
             current_sector_id: sector.map(|sector| sector.0),
+            resting_sector_id: resting_sector.map(|sector| sector.0),
             current_activity: PgEnum(activity),
             status: PgEnum(status),
             indexed,
@@ -66,9 +68,26 @@ impl PositionRow {
         }
     }
 
-    fn whereabouts(&self) -> Whereabouts {
-        let (sector, last_seen_at) = (self.current_sector_id.map(SectorId), self.last_seen_at.into());
-        Whereabouts { sector, activity: self.current_activity.0, status: self.status.0, last_seen_at }
+    /// Its plan, unless that is unreadable or is not what the columns say.
+    fn motion(&self) -> Option<Motion> {
+        plan::decode(&self.plan).filter(|motion| {
+            let Whereabouts { sector, activity, status, last_seen_at, .. } = motion.whereabouts();
+            Whereabouts::bare(sector, activity, status, last_seen_at) == self.columns()
+                && motion.due_at() == self.due_at.map(Time::from)
+        })
+    }
+
+    fn columns(&self) -> Whereabouts {
+        Whereabouts::bare(
+            self.current_sector_id.map(SectorId),
+            self.current_activity.0,
+            self.status.0,
+            self.last_seen_at.into(),
+        )
+    }
+
+    pub fn whereabouts(&self) -> Whereabouts {
+        self.motion().map_or_else(|| self.columns(), |motion| motion.whereabouts())
     }
 
     pub fn profile(self, record: NpcRow, schedules: &Schedules) -> Profile {
@@ -78,14 +97,12 @@ impl PositionRow {
         Profile { npc: Arc::new(npc), whereabouts, set_aside }
     }
 
-    /// An NPC for the rules. If its plan is unreadable, or is not what the columns say, it is
+    /// An NPC for the rules. If it has no sound plan, it is
     /// marked as damaged and stands still where the columns put it.
     pub fn with_record(self, record: NpcRow, schedules: &Schedules) -> (NpcId, Motion, Option<Arc<Npc>>) {
         let mut npc = record.npc(schedules);
-        let (shown, due_at) = (self.whereabouts(), self.due_at.map(Time::from));
-        let plan = plan::decode(&self.plan)
-            .filter(|motion| motion.whereabouts() == shown && motion.due_at() == due_at);
-        let motion = plan.unwrap_or_else(|| {
+        let motion = self.motion().unwrap_or_else(|| {
+            let (shown, due_at) = (self.columns(), self.due_at.map(Time::from));
             npc.damage = Some("its stored position does not match its plan".to_owned());
             let presence = match shown.status {
                 Status::Kia => Presence::Kia,

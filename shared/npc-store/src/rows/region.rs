@@ -20,6 +20,8 @@ row!(RegionRow in regions by "id" {
     sector_count: i32,
     map_stamp: i64,
     layout_stamp: i64,
+    calendar: Option<Json>,
+    flags: Option<Json>,
 });
 
 row!(StationRow in stations by "region_id, station_id" {
@@ -40,6 +42,8 @@ impl RegionRow {
             serial: self.serial,
             population: self.population as u32,
             alarm: self.alarm.read()?,
+            calendar: self.calendar.as_ref().map(Json::read).transpose()?,
+            flags: self.flags.as_ref().map(Json::read).transpose()?.unwrap_or_default(),
             version: self.version,
         })
     }

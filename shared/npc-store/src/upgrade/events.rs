@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use diesel::prelude::*;
 use npc_core::{
-    Activity, Bed, Death, Event, Life, Move, Npc, Profile, ScheduleSource, Seat, SectorId, Ship, Status,
-    Story, Time, Timetable, Vocabulary, Whereabouts,
+    Activity, Bed, Death, Directive, Event, Flags, Life, Move, Npc, Profile, ScheduleSource, Seat, SectorId,
+    Ship, Status, Story, Time, Timetable, Vocabulary, Whereabouts,
 };
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -84,12 +84,14 @@ fn repack(old: &[u8], count: i32, known: &mut Known) -> Result<Vec<u8>> {
 
 impl OldMove {
     fn event(self) -> Option<Event> {
-        let to = Whereabouts {
-            sector: self.sector.map(SectorId),
-            activity: *Activity::ALL.get(self.activity as usize)?,
-            status: *Status::ALL.get(self.status as usize)?,
-            last_seen_at: Time::from_millis(self.last_seen_at),
-        };
+        let (activity, status) =
+            (*Activity::ALL.get(self.activity as usize)?, *Status::ALL.get(self.status as usize)?);
+        let to = Whereabouts::bare(
+            self.sector.map(SectorId),
+            activity,
+            status,
+            Time::from_millis(self.last_seen_at),
+        );
         let (at, from_sector) = (Time::from_millis(self.at), self.from_sector.map(SectorId));
         Some(Event::Move(Move { at, npc_id: self.npc_id.into(), from_sector, to, caught_up: self.caught_up }))
     }
@@ -140,12 +142,12 @@ fn timetable(text: &str, known: &mut Known) -> Option<Timetable> {
 
 fn profile(old: &Value, schedule: &str, known: &mut Known) -> Option<Profile> {
     let place = &old["whereabouts"];
-    let whereabouts = Whereabouts {
-        sector: read(&place["sector"])?,
-        activity: word(&place["activity"])?,
-        status: word(&place["status"])?,
-        last_seen_at: read(&place["last_seen_at"])?,
-    };
+    let whereabouts = Whereabouts::bare(
+        read(&place["sector"])?,
+        word(&place["activity"])?,
+        word(&place["status"])?,
+        read(&place["last_seen_at"])?,
+    );
     Some(Profile {
         npc: Arc::new(npc(&old["npc"], timetable(schedule, known)?)?),
         whereabouts,
@@ -159,8 +161,9 @@ fn npc(old: &Value, daily_schedule: Timetable) -> Option<Npc> {
     let bed = |old: &Value| {
         Some(Bed { lodging_id: read(&old["lodging_id"])?, lodging_type: word(&old["lodging_type"])? })
     };
-    let seat =
-        |old: &Value| Some(Seat { number: read(&old["number"])?, is_primary: read(&old["is_primary"])? });
+    let seat = |old: &Value| {
+        Some(Seat { number: read(&old["number"])?, is_primary: read(&old["is_primary"])?, squad_size: 1 })
+    };
     let ship = |old: &Value| {
         Some(Ship { id: Uuid::deserialize(&old["id"]).ok()?.into(), hull_class: word(&old["hull_class"])? })
     };
@@ -192,7 +195,9 @@ fn npc(old: &Value, daily_schedule: Timetable) -> Option<Npc> {
         backstory: read(&old["backstory"])?,
         tags: read(&old["tags"])?,
         definition: read(&old["definition"])?,
-        directive: read(&old["directive"])?,
+        directives: Vec::from_iter(read::<Option<Directive>>(&old["directive"])?),
+        data: None,
+        flags: Flags::default(),
         spawned_at: read(&old["spawned_at"])?,
         life: life(old)?,
         career: StoredCareer::deserialize(&old["career"]).ok()?.into(),

@@ -1,9 +1,13 @@
 //! The plans of release 0.1. Postcard goes by position, so the types here are frozen.
 
+use std::collections::hash_map::Entry;
+
 use diesel::prelude::*;
 use npc_core::{
-    Activity, Course, Errand, Itinerary, Motion, Presence, Relief, SectorId, Task, Time, Travel, Vocabulary,
+    Activity, Course, Errand, Itinerary, Map, Motion, Presence, Relief, SectorId, Span, Task, Time, Travel,
+    Vocabulary,
 };
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -56,6 +60,7 @@ enum OldTask {
 
 /// A course is the time of the next hop, and the coming hops, last first.
 #[derive(Deserialize)]
+#[expect(dead_code, reason = "the hops must be read to get past them")]
 enum OldTravel {
     Approaching(i64, Vec<i32>),
     Touring(i64, Vec<i32>),
@@ -64,31 +69,41 @@ enum OldTravel {
 }
 
 pub(super) fn convert(tx: &mut Tx<'_>) -> Result<()> {
+    // A new database has no world yet, and no plans either.
     let mut after = Uuid::nil();
     loop {
         let next = positions::table
             .filter(positions::npc_id.gt(after))
             .order(positions::npc_id)
             .limit(ROWS_A_STATEMENT);
-        let rows: Vec<(Uuid, Vec<u8>)> = next.select((positions::npc_id, positions::plan)).load(tx.conn)?;
-        let Some(&(last, _)) = rows.last() else { return Ok(()) };
-        // One that was damaged stays as it is, and its NPC is set aside as it would have been.
-        let converted = rows.into_iter().filter_map(|(id, old)| Some((id, plan::encode(&motion(&old)?))));
-        let (ids, plans): (Vec<_>, Vec<_>) = converted.unzip();
+        let rows: Vec<(Uuid, Uuid, Vec<u8>)> =
+            next.select((positions::npc_id, positions::region_id, positions::plan)).load(tx.conn)?;
+        let Some(&(last, ..)) = rows.last() else { return Ok(()) };
+        let (hop_time, mut maps) = (tx.world()?.settings.hop_time, FxHashMap::default());
+        let (mut ids, mut plans, mut resting) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, region, old) in rows {
+            if let Entry::Vacant(unknown) = maps.entry(region) {
+                unknown.insert(tx.map(region.into())?);
+            }
+            // One that was damaged stays as it is, and its NPC is set aside as it would have been.
+            let Some(motion) = motion(&old, &maps[&region], hop_time) else { continue };
+            ids.push(id);
+            plans.push(plan::encode(&motion));
+            resting.push(motion.whereabouts().resting_sector.map(|sector| sector.0));
+        }
         sql!(
-            "UPDATE npc_positions SET plan = u.plan FROM unnest(?, ?) u (id, plan) WHERE npc_id = u.id",
-            ids,
-            plans
+            "UPDATE npc_positions SET plan = u.plan, resting_sector_id = u.resting FROM unnest(?, ?, ?) u (id, plan, resting) WHERE npc_id = u.id",
+            ids, plans, resting
         )
         .run(tx.conn)?;
         after = last;
     }
 }
 
-fn motion(bytes: &[u8]) -> Option<Motion> {
+fn motion(bytes: &[u8], map: &Map, hop_time: Span) -> Option<Motion> {
     let old: OldMotion = postcard::from_bytes(bytes.strip_prefix(&[FORMAT_1])?).ok()?;
     let presence = match old.presence {
-        OldPresence::Present(old) => Presence::Present(errand(old)?),
+        OldPresence::Present(old) => Presence::Present(errand(old, map, hop_time)?),
         OldPresence::Respawning => Presence::Respawning,
         OldPresence::InTransit => Presence::InTransit,
         OldPresence::Kia => Presence::Kia,
@@ -98,31 +113,36 @@ fn motion(bytes: &[u8]) -> Option<Motion> {
     Some(Motion { presence, last_seen_at, deadline, set_aside: old.set_aside })
 }
 
-fn errand(old: OldErrand) -> Option<Errand> {
-    let time = Time::from_millis;
-    let sectors = |ids: Vec<i32>| ids.into_iter().map(SectorId).collect();
-    let course = |hop_at, hops| Course { hop_at: time(hop_at), hops: sectors(hops) };
+fn errand(old: OldErrand, map: &Map, hop_time: Span) -> Option<Errand> {
+    let (time, sector) = (Time::from_millis, SectorId(old.sector));
+    let itinerary = Itinerary {
+        // It kept no count, and began each block afresh, as one does who has been all the way round.
+        reached: if matches!(old.travel, OldTravel::Touring(..)) { old.stops.len() as u32 } else { 0 },
+        stops: old.stops.into_iter().map(SectorId).collect(),
+        leg: old.leg,
+        waits: Vec::from_iter(Some(old.minutes_per_stop).filter(|minutes| *minutes > 0)),
+        is_venue: old.is_venue,
+        convoy: None,
+    };
+    // The same way is found again, now with its time of arrival.
+    let stop = itinerary.destination()?;
+    let course = |hop_at| Course::plot(map, sector, stop, hop_time, time(hop_at) - hop_time, time(hop_at));
     Some(Errand {
-        sector: SectorId(old.sector),
         task: match old.task {
             OldTask::Planned(activity) => Task::Planned(*Activity::ALL.get(activity as usize)?),
             OldTask::Handoff(until) => Task::Handoff { until: time(until) },
             OldTask::Reroute(until) => Task::Reroute { until: time(until) },
             OldTask::Engagement(id) => Task::Engagement(id.into()),
         },
-        itinerary: Itinerary {
-            stops: sectors(old.stops),
-            leg: old.leg,
-            minutes_per_stop: old.minutes_per_stop,
-            is_venue: old.is_venue,
-        },
+        itinerary,
         travel: match old.travel {
-            OldTravel::Approaching(hop_at, hops) => Travel::Approaching(course(hop_at, hops)),
-            OldTravel::Touring(hop_at, hops) => Travel::Touring(course(hop_at, hops)),
+            OldTravel::Approaching(hop_at, _) => Travel::Approaching(course(hop_at)),
+            OldTravel::Touring(hop_at, _) => Travel::Touring(course(hop_at)),
             OldTravel::Settled => Travel::Settled,
             OldTravel::Stranded => Travel::Stranded,
         },
-        block_ends_at: (old.block_ends_at >= 0).then(|| time(old.block_ends_at)),
+
         relief: old.relief.map(|(id, since)| Relief { npc_id: id.into(), since: time(since) }),
+        ..Errand::idle(sector, (old.block_ends_at >= 0).then(|| time(old.block_ends_at)))
     })
 }

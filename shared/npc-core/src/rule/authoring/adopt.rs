@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::data::{Catalog, Errand};
-use crate::rule::ground::place;
+use crate::rule::ground::lookup;
 use crate::rule::movement::routine;
 use crate::{Faults, Region, Result, Want};
 
@@ -17,7 +17,7 @@ pub fn adopt(region: &mut Region<'_>, catalog: &Catalog, changed: &HashSet<&str>
             && (changed.contains(new.routine.as_str()) || new.routine != old.routine)
         {
             let path = format!("{}.schedule", new.routine);
-            let schedule = Faults::gather(|faults| place::localise(region, faults, &path, routine))?;
+            let schedule = Faults::gather(|faults| lookup::resolve_schedule(region, faults, &path, routine))?;
             if region.errand(npc.id)?.is_some_and(Errand::is_stranded) {
                 // It reaches no boundary, and the new routine may be what frees it.
                 region.edit(npc.id, |npc| (npc.daily_schedule, npc.next_schedule) = (schedule, None))?;

@@ -1,167 +1,152 @@
 //! Makes a region match its authored form. Applying the same form again changes nothing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
+use super::{author, completion, lodging, map_merge, prune, replan, roster};
 use crate::data::{
-    Archetype, Catalog, Difference, EventKind, LodgingSpec, LodgingType, Map, NpcSpec, RegionSpec, RosterId,
-    RosterSpec, SectorId, Stage,
+    Catalog, Difference, EventKind, LodgingSpec, Map, NpcSpec, RegionSpec, RegionState, RosterId, RosterSpec,
+    Stage, changed_fields, keep_unchanged,
 };
-use crate::rule::authoring::{author, lodging, replan, roster};
 use crate::rule::life::ties;
-use crate::{Error, Faults, Reason, Region, Result, Want, defaults};
+use crate::{Error, Faults, Reason, Region, Result, Want};
 
-/// Creates and changes what the spec lists, and replaces the map. It deletes nothing else.
-pub fn apply(region: &mut Region<'_>, spec: &RegionSpec, catalog: &Catalog) -> Result<Vec<Difference>> {
+/// How a region is applied that has been applied before.
+#[derive(Clone, Copy, Default)]
+pub struct Reapply<'a> {
+    /// What the files said then. Only what they have changed since is changed in the world.
+    pub last: Option<&'a RegionSpec>,
+    /// Makes the world match the files all the same.
+    pub overwrite: bool,
+    /// Deletes what `last` lists and the files do not.
+    pub prune: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Applied {
+    pub differences: Vec<Difference>,
+    /// Where the world was left to differ from the files.
+    pub kept: Vec<String>,
+    /// The spec's lodging and rosters, with what defaults have added.
+    pub lodgings: Vec<LodgingSpec>,
+    pub rosters: Vec<RosterSpec>,
+}
+
+/// One run over a spec. Each part is tried whatever became of the others, so it names every fault.
+struct Run<'a> {
+    last: Option<&'a RegionSpec>,
+    faults: Faults,
+    applied: Applied,
+}
+
+pub fn apply(
+    region: &mut Region<'_>,
+    spec: &RegionSpec,
+    catalog: &Catalog,
+    again: Reapply<'_>,
+) -> Result<Applied> {
     let is_new = !region.state().is_built();
-    let mut differences = Vec::new();
-    let mut faults = Faults::default();
-    spec.check(&mut faults);
+    let mut run = Run {
+        last: again.last.filter(|_| !again.overwrite),
+        faults: Faults::default(),
+        applied: Applied::default(),
+    };
+    spec.check(&mut run.faults);
     if spec.sectors.is_empty() || spec.is_oversized() {
-        return faults.finish().map(|()| differences);
+        return Err(run.faults.into_error());
     }
-
-    let map = Map::new(&spec.sectors, spec.stations.clone());
-    let changed =
-        [("display_name", region.state().display_name != spec.display_name), ("map", **region.map() != map)];
-    let changed: Vec<_> =
-        changed.into_iter().filter_map(|(field, differs)| differs.then_some(field)).collect();
-    let is_remapped = changed.contains(&"map");
-    let region_difference = Difference::of("region", &spec.name, (!is_new).then_some(changed));
-    let is_revised = region_difference.is_some();
-    if let Some(difference) = region_difference {
-        region.state_mut().display_name.clone_from(&spec.display_name);
-
-        let kind = if is_new { EventKind::RegionProvisioned } else { EventKind::RegionUpdated };
-        region.tell(region.story(kind, format!("Region {} was {}d", spec.name, difference.action)));
-        differences.push(difference);
+    let changed = apply_frame(region, &mut run, spec)?;
+    let (lodgings, rosters) = completion::complete(region, spec);
+    let to_prune = again.last.filter(|_| again.prune);
+    if let Some(last) = to_prune {
+        // First, so that their beds and seats are free for those that come.
+        run.applied.differences.extend(prune::npcs(region, last, spec)?);
     }
-    if is_remapped {
-        region.set_map(map);
-    }
-
-    // From here on each part is tried whatever became of the others, so one run names every fault.
-    let mut run = Run { faults, differences };
-    let (lodgings, rosters) = complete(region, spec);
     apply_lodgings(region, &mut run, &lodgings)?;
     let founded = apply_rosters(region, &mut run, &rosters)?;
     apply_npcs(region, &mut run, &spec.npcs, catalog)?;
     run.faults.finish()?;
-    if is_remapped && !is_new {
-        replan::follow_map(region)?;
+    if let Some(last) = to_prune {
+        run.applied.differences.extend(prune::layout(region, last, &lodgings, &rosters)?);
     }
-    founded.into_iter().try_for_each(|roster| roster::found_roster(region, roster))?;
-    if is_revised {
+    if !is_new && changed.contains(&"map") {
+        replan::follow_map(region)?;
+    } else if !is_new && changed.contains(&"calendar") {
+        replan::refuse_missing_places(region)?;
+        replan::replan_everyone(region)?;
+    }
+    founded.into_iter().try_for_each(|id| roster::found_roster(region, id))?;
+    if is_new || !changed.is_empty() {
         region.revise();
     }
-    Ok(run.differences)
+    Ok(Applied { lodgings, rosters, ..run.applied })
 }
 
-/// The spec's lodging and rosters, with the preset's added and every roster housed and linked.
-pub(super) fn complete(region: &Region<'_>, spec: &RegionSpec) -> (Vec<LodgingSpec>, Vec<RosterSpec>) {
-    let mut rosters = spec.rosters.clone();
-    for roster in spec.preset.map(defaults::preset_rosters).unwrap_or_default() {
-        if !spec
-            .rosters
-            .iter()
-            .any(|own| (&own.faction_code, &own.role) == (&roster.faction_code, &roster.role))
-        {
-            let is_outlaw = roster.lodging_type() == LodgingType::OutlawBase;
-            rosters.push(RosterSpec { host_sector_id: is_outlaw.then(|| hideout(region)), ..roster });
-        }
-    }
-    let sector_of = |lodging: &LodgingSpec| {
-        lodging.sector_id.or_else(|| Some(region.map().station(lodging.station_id.as_deref()?)?.sector_id))
+/// The region's own fields and its map. Returns those that changed.
+fn apply_frame(region: &mut Region<'_>, run: &mut Run<'_>, spec: &RegionSpec) -> Result<Vec<&'static str>> {
+    let old = region.state().clone();
+    let mut new = RegionState {
+        display_name: spec.display_name.clone(),
+        calendar: spec.calendar.clone(),
+        ..old.clone()
     };
-    let listed: HashMap<_, _> =
-        spec.lodgings.iter().map(|lodging| (lodging.name.as_str(), sector_of(lodging))).collect();
-    let mut built = BTreeMap::<String, LodgingSpec>::new();
-    let mut by_role = HashMap::new();
-    for roster in &mut rosters {
-        let named = roster.default_lodging_id.as_deref();
-        let lodged_in = named.and_then(|name| {
-            listed.get(name).copied().flatten().or(region.layout().find_lodging(name).map(|l| l.sector_id))
-        });
-        let host =
-            *roster.host_sector_id.get_or_insert(lodged_in.unwrap_or_else(|| region.map().lowest_sector()));
-        let reference = roster.bang_roster_ref.insert(roster.reference(&spec.name, host)).clone();
-        by_role.insert((roster.faction_code.clone(), roster.role.clone(), host), reference.clone());
-        let exists_unhoused =
-            region.layout().find_roster(&reference).is_some_and(|old| old.default_lodging_id.is_none());
-        let may_lodge =
-            roster.archetype().is_some_and(|archetype| archetype.may_lodge_in(roster.lodging_type()));
-        let is_sound = region.map().contains(host) && Faults::gather(|faults| roster.check(faults)).is_ok();
-        if roster.default_lodging_id.is_none() && may_lodge && is_sound && !exists_unhoused {
-            let lodging = lodging_for(region, roster, host);
-            roster.default_lodging_id = Some(lodging.name.clone());
-            if !listed.contains_key(lodging.name.as_str()) {
-                built.entry(lodging.name.clone()).or_insert(lodging).capacity += roster.target_count;
-            }
+    let (mut map, mut kept) = (Map::new(&spec.sectors, spec.stations.clone()), Vec::new());
+    if let Some(last) = run.last {
+        kept = keep_unchanged!(new, last, old; display_name, calendar);
+        let last_map = Map::new(&last.sectors, last.stations.clone());
+        if last_map != **region.map() {
+            let merged = map_merge::merge(&last_map, &map, region.map())?;
+            kept.extend((merged != map).then_some("map"));
+            map = merged;
         }
     }
-    for roster in rosters.iter_mut().filter(|roster| roster.promotes_to_roster_id.is_none()) {
-        let superior =
-            defaults::role(&roster.role).and_then(|role| role.promotes_to).zip(roster.host_sector_id);
-        let key = superior.map(|(role, host)| (roster.faction_code.clone(), role.to_owned(), host));
-        roster.promotes_to_roster_id = key.and_then(|key| by_role.get(&key).cloned());
+    run.keep("region", &spec.name, &kept);
+    let mut changed = changed_fields!(old, new; display_name, calendar);
+    if **region.map() != map {
+        changed.push("map");
+        region.set_map(map);
     }
-    for (name, lodging) in &mut built {
-        lodging.capacity =
-            lodging.capacity.max(region.layout().find_lodging(name).map_or(0, |old| old.capacity));
+    *region.state_mut() = new;
+    if let Some(difference) = Difference::of("region", &spec.name, old.is_built().then(|| changed.clone())) {
+        let kind = if old.is_built() { EventKind::RegionUpdated } else { EventKind::RegionProvisioned };
+        region.tell(region.story(kind, format!("Region {} was {}d", spec.name, difference.action)));
+        run.applied.differences.push(difference);
     }
-    (spec.lodgings.iter().cloned().chain(built.into_values()).collect(), rosters)
+    Ok(changed)
 }
 
-/// An empty lodging at a roster's host, which rosters of one faction and kind there share.
-fn lodging_for(region: &Region<'_>, roster: &RosterSpec, host: SectorId) -> LodgingSpec {
-    let lodging_type = roster.lodging_type();
-    let is_base = lodging_type == LodgingType::OutlawBase;
-    let station = region
-        .map()
-        .has_station(host)
-        .then(|| region.map().stations().iter().find(|station| station.sector_id == host));
-    LodgingSpec {
-        name: format!("{} {} {host}", roster.faction_code, if is_base { "base" } else { "barracks" }),
-        lodging_type: Some(lodging_type),
-        faction_code: roster.faction_code.clone(),
-        archetype: if is_base { Some(Archetype::HostileRaider) } else { roster.archetype() },
-        sector_id: Some(host),
-        station_id: station.flatten().filter(|_| !is_base).map(|station| station.station_id.clone()),
-        is_player_discoverable: is_base,
-        ..LodgingSpec::default()
-    }
-}
-
-/// Where a preset's outlaws live: as far from the lowest sector as one can go and come back.
-fn hideout(region: &Region<'_>) -> SectorId {
-    let capital = region.map().lowest_sector();
-    region
-        .map()
-        .rings_from(capital)
-        .flatten()
-        .filter(|&sector| region.map().round_trip(capital, sector))
-        .last()
-        .unwrap_or(capital)
-}
-
-fn apply_lodgings(region: &mut Region<'_>, run: &mut Run, lodgings: &[LodgingSpec]) -> Result<()> {
+fn apply_lodgings(region: &mut Region<'_>, run: &mut Run<'_>, lodgings: &[LodgingSpec]) -> Result<()> {
+    let lasts: HashMap<_, _> =
+        run.last.iter().flat_map(|last| &last.lodgings).map(|it| (&it.name, it)).collect();
     let mut seen = HashSet::new();
-    for (index, lodging) in lodgings.iter().enumerate() {
-        let id = region.layout().find_lodging(&lodging.name).map(|old| old.id);
-        let result =
-            once(&mut seen, &lodging.name, "name").and_then(|()| lodging::write_lodging(region, id, lodging));
-        let written = run.absorb("lodgings", index, result)?;
-        run.differences.extend(written.and_then(|(_, difference)| difference));
+    for (index, spec) in lodgings.iter().enumerate() {
+        let (id, last) =
+            (region.layout().find_lodging(&spec.name).map(|old| old.id), lasts.get(&spec.name).copied());
+        if id.is_none() && last == Some(spec) {
+            run.keep_gone("lodging", &spec.name);
+            continue;
+        }
+        let result = once(&mut seen, &spec.name, "name")
+            .and_then(|()| lodging::write_lodging_since(region, id, spec, last));
+        if let Some(written) = run.absorb("lodgings", index, result)? {
+            run.keep("lodging", &spec.name, &written.kept);
+            run.applied.differences.extend(written.difference);
+        }
     }
     Ok(())
 }
 
 /// Returns the new rosters, whose founders come last so that authored NPCs get seats first.
-fn apply_rosters(region: &mut Region<'_>, run: &mut Run, rosters: &[RosterSpec]) -> Result<Vec<RosterId>> {
-    let reference = |roster: &RosterSpec| roster.bang_roster_ref.clone().unwrap_or_default();
-    let by_reference: HashMap<_, _> = rosters.iter().map(|roster| (reference(roster), roster)).collect();
+fn apply_rosters(
+    region: &mut Region<'_>,
+    run: &mut Run<'_>,
+    rosters: &[RosterSpec],
+) -> Result<Vec<RosterId>> {
+    let lasts: HashMap<_, _> =
+        run.last.iter().flat_map(|last| &last.rosters).map(|it| (it.file_key(), it)).collect();
+    let by_reference: HashMap<_, _> = rosters.iter().map(|roster| (roster.file_key(), roster)).collect();
     let rungs_above = |roster: &RosterSpec| {
         std::iter::successors(Some(roster), |rung| {
-            by_reference.get(rung.promotes_to_roster_id.as_ref()?).copied()
+            by_reference.get(rung.promotes_to_roster_id.as_deref()?).copied()
         })
         .take(100)
         .count()
@@ -169,53 +154,71 @@ fn apply_rosters(region: &mut Region<'_>, run: &mut Run, rosters: &[RosterSpec])
     let mut in_order: Vec<_> = rosters.iter().enumerate().collect();
     in_order.sort_by_cached_key(|(_, roster)| rungs_above(roster));
     let (mut seen, mut founded) = (HashSet::new(), Vec::new());
-    for (index, roster) in in_order {
-        let id = region.layout().find_roster(&reference(roster)).map(|old| old.id);
-        let result = once(&mut seen, &reference(roster), "bang_roster_ref")
-            .and_then(|()| roster::write_roster(region, id, roster));
-        if let Some((written, difference)) = run.absorb("rosters", index, result)? {
-            founded.extend(id.is_none().then_some(written));
-            run.differences.extend(difference);
+    for (index, spec) in in_order {
+        let key = spec.file_key();
+        let (id, last) = (region.layout().find_roster(key).map(|old| old.id), lasts.get(key).copied());
+        if id.is_none() && last == Some(spec) {
+            run.keep_gone("roster", key);
+            continue;
+        }
+        let result = once(&mut seen, key, "bang_roster_ref")
+            .and_then(|()| roster::write_roster_since(region, id, spec, last));
+        if let Some(written) = run.absorb("rosters", index, result)? {
+            founded.extend(id.is_none().then_some(written.id));
+            run.keep("roster", key, &written.kept);
+            run.applied.differences.extend(written.difference);
         }
     }
     Ok(founded)
 }
 
-fn apply_npcs(region: &mut Region<'_>, run: &mut Run, npcs: &[NpcSpec], catalog: &Catalog) -> Result<()> {
+fn apply_npcs(region: &mut Region<'_>, run: &mut Run<'_>, npcs: &[NpcSpec], catalog: &Catalog) -> Result<()> {
     if !npcs.is_empty() {
         region.prefetch(Want::Authored)?;
     }
+    let lasts: HashMap<_, _> =
+        run.last.iter().flat_map(|last| &last.npcs).map(|it| (it.file_key(), it)).collect();
     let (mut seen, mut written) = (HashSet::new(), Vec::new());
-    for (index, npc) in npcs.iter().enumerate() {
-        let key = npc.file_key();
-        let existing = region.find_by_key(key)?;
+    for (index, spec) in npcs.iter().enumerate() {
+        let key = spec.file_key();
+        let (existing, last) = (region.find_by_key(key)?, lasts.get(key).copied());
+        if existing.is_none() && last == Some(spec) {
+            run.keep_gone("npc", key);
+            continue;
+        }
         let result = once(&mut seen, key, "key").and_then(|()| match existing {
-            Some(id) => Ok((id, Some(author::revise(region, id, npc, catalog)?))),
+            Some(id) => author::revise(region, id, spec, last, catalog)
+                .map(|(changed, kept)| (id, Some(changed), kept)),
             None => {
                 let keyed =
-                    NpcSpec { key: Some(key.to_owned()).filter(|key| !key.is_empty()), ..npc.clone() };
-                Ok((author::introduce(region, &keyed, catalog, Stage::Active)?, None))
+                    NpcSpec { key: Some(key.to_owned()).filter(|key| !key.is_empty()), ..spec.clone() };
+                Ok((author::introduce(region, &keyed, catalog, Stage::Active)?, None, Vec::new()))
             }
         });
-        written.extend(run.absorb("npcs", index, result)?.map(|(id, changed)| (index, id, changed)));
+        written.extend(
+            run.absorb("npcs", index, result)?
+                .map(|outcome| (index, last.filter(|_| existing.is_some()), outcome)),
+        );
     }
-    for (index, id, mut changed) in written {
-        if run.absorb("npcs", index, ties::set_affinity(region, id, &npcs[index].npc_social_affinity))?
-            == Some(true)
-        {
+    // Ties come last, since they may name NPCs from further down the list.
+    for (index, last, (id, mut changed, mut kept)) in written {
+        let (key, affinity) = (npcs[index].file_key(), &npcs[index].npc_social_affinity);
+        if last.is_some_and(|last| last.npc_social_affinity == *affinity) {
+            let wanted = Faults::default().absorb(ties::resolve_affinity(region, id, affinity))?;
+            kept.extend(
+                (wanted.as_ref() != Some(&region.npc(id)?.npc_social_affinity))
+                    .then_some("npc_social_affinity"),
+            );
+        } else if run.absorb("npcs", index, ties::set_affinity(region, id, affinity))? == Some(true) {
             changed.iter_mut().for_each(|fields| fields.push("npc_social_affinity"));
         }
-        run.differences.extend(Difference::of("npc", npcs[index].file_key(), changed));
+        run.keep("npc", key, &kept);
+        run.applied.differences.extend(Difference::of("npc", key, changed));
     }
     Ok(())
 }
 
-struct Run {
-    faults: Faults,
-    differences: Vec<Difference>,
-}
-
-impl Run {
+impl Run<'_> {
     fn absorb<T>(&mut self, list: &str, index: usize, result: Result<T>) -> Result<Option<T>> {
         let result = result.map_err(|error| match error {
             Error::Refused(Reason::LodgingFull, problem) => Error::invalid("", problem),
@@ -223,6 +226,25 @@ impl Run {
         });
         self.faults.at(list, |faults| faults.at_index(index, |faults| faults.absorb(result)))
     }
+
+    fn keep(&mut self, kind: &str, name: &str, fields: &[&str]) {
+        self.applied.kept.extend(kept_note(&format!("{kind} {name}"), fields));
+    }
+
+    fn keep_gone(&mut self, kind: &str, name: &str) {
+        self.applied.kept.push(format!(
+            "{kind} {name} is no longer in the region, and stays away; --overwrite makes it again"
+        ));
+    }
+}
+
+pub(super) fn kept_note(what: &str, fields: &[&str]) -> Option<String> {
+    (!fields.is_empty()).then(|| {
+        format!(
+            "{what} differs from the files in {}, and stays so; --overwrite resets that",
+            fields.join(", ")
+        )
+    })
 }
 
 fn once(seen: &mut HashSet<String>, name: &str, field: &str) -> Result<()> {

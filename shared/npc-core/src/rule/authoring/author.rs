@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::data::{
     Activity, Archetype, Bed, Catalog, EventKind, LodgingType, Npc, NpcId, NpcSpec, Place, Route,
-    ScheduleSource, Stage, Timetable, changed_fields,
+    ScheduleSource, Stage, Timetable, changed_fields, keep_unchanged,
 };
-use crate::rule::ground::{guard, place};
-use crate::rule::life::{bed, seat, spawn, ties};
+use crate::rule::ground::guard;
+use crate::rule::ground::lookup;
+use crate::rule::life::{bed, data, seat, spawn, ties};
 use crate::rule::movement::routine;
 use crate::{Error, Faults, Reason, Region, Result, defaults};
 
@@ -67,7 +68,8 @@ pub(crate) fn introduce(
         .and_then(|id| catalog.npc(id))
         .map(|(definition, _)| definition.clone());
     region.edit(id, |npc| {
-        (npc.key, npc.definition) = (Some(key.cloned().unwrap_or_else(|| id.to_string())), definition)
+        (npc.key, npc.definition) = (Some(key.cloned().unwrap_or_else(|| id.to_string())), definition);
+        npc.data = spec.data.clone().filter(|data| !data.is_empty());
     })?;
     let vacancy = roster.map(|roster| seat::claim_seat(region, roster)).transpose()?;
     if let Some(vacancy) = &vacancy {
@@ -103,19 +105,32 @@ pub fn update_npc(region: &mut Region<'_>, id: NpcId, spec: &NpcSpec, catalog: &
             faults.require(spec.daily_schedule.is_some(), "daily_schedule", over);
         }
     })?;
-    revise(region, id, spec, catalog)?;
+    revise(region, id, spec, None, catalog)?;
+    data::set_data(region, id, spec.data.clone())?;
     ties::set_affinity(region, id, &spec.npc_social_affinity).map(drop)
 }
 
-/// Changes what is authored about an NPC, but for its affinity, and returns the changed fields.
+/// Changes what is authored about an NPC, but for its affinity and data: with `last`, only what the
+/// spec has changed since it was that. Returns the fields that changed, and those left to differ.
 pub(crate) fn revise(
     region: &mut Region<'_>,
     id: NpcId,
     spec: &NpcSpec,
+    last: Option<&NpcSpec>,
     catalog: &Catalog,
-) -> Result<Vec<&'static str>> {
+) -> Result<(Vec<&'static str>, Vec<&'static str>)> {
     let old = region.npc(id)?;
-    let new = Faults::gather(|faults| compose_npc(region, faults, &old, Draft::Revision, spec, catalog))?;
+    // What a damaged one holds is not worth keeping.
+    let (mut faults, last) = (Faults::default(), last.filter(|_| old.damage.is_none()));
+    let (mut new, mut kept) =
+        (compose_npc(region, &mut faults, &old, Draft::Revision, spec, catalog), Vec::new());
+    if last != Some(spec) {
+        faults.finish()?;
+    }
+    if let Some(last) = last {
+        let last = compose_npc(region, &mut Faults::default(), &old, Draft::Revision, last, catalog);
+        kept = keep_the_worlds(&mut new, &last, &old)?;
+    }
     let mut changed = changed_fields!(old, new; name, title, faction_code, archetype, behavior_tree_id, daily_schedule,
         home_sector_id, lodging, backstory, tags, damage);
     changed.extend((old.follows_routine() != new.follows_routine()).then_some("follows_routine"));
@@ -129,10 +144,27 @@ pub(crate) fn revise(
             routine::start_afresh(region, id)?;
         }
     }
-    if spec.home_barracks_id.is_none() && spec.home_outlaw_base_id.is_none() && bed::rehouse(region, id)? {
+    let names_no_bed = |spec: &NpcSpec| spec.home_barracks_id.is_none() && spec.home_outlaw_base_id.is_none();
+    if names_no_bed(spec) && !last.is_some_and(names_no_bed) && bed::rehouse(region, id)? {
         changed.push("lodging");
     }
-    Ok(changed)
+    Ok((changed, kept))
+}
+
+/// Takes back into `new` what the world has in each field that the files have not changed since they gave `last`.
+fn keep_the_worlds(new: &mut Npc, last: &Npc, world: &Npc) -> Result<Vec<&'static str>> {
+    let mut kept = keep_unchanged!(new, last, world; name, title, faction_code, archetype, behavior_tree_id, home_sector_id, lodging, backstory, tags);
+    if (&new.daily_schedule, new.schedule_source) == (&last.daily_schedule, last.schedule_source) {
+        kept.extend(keep_unchanged!(new, last, world; daily_schedule));
+        (new.schedule_source, new.next_schedule) = (world.schedule_source, world.next_schedule.clone());
+    }
+    if new.lodging.is_some_and(|bed| !new.archetype.may_lodge_in(bed.lodging_type)) {
+        return Err(Error::invalid(
+            "archetype",
+            "does not suit the lodging that the NPC has been given since; overwrite resets that",
+        ));
+    }
+    Ok(kept)
 }
 
 fn store_npc(region: &mut Region<'_>, new: Npc) -> Result<()> {
@@ -156,7 +188,7 @@ fn compose_npc(
     catalog: &Catalog,
 ) -> Npc {
     spec.check(faults);
-    spec.roster_id.iter().for_each(|name| _ = place::named_roster(region, faults, "roster_id", name));
+    spec.roster_id.iter().for_each(|name| _ = lookup::named_roster(region, faults, "roster_id", name));
     let roster = base.roster_id.and_then(|id| region.layout().rosters.get(&id));
     let defined = base.definition.as_ref();
     let archetype =
@@ -177,7 +209,7 @@ fn compose_npc(
     // The dead keep a past that the map may no longer have.
     let mut unheard = Faults::default();
     let places = if base.is_serving() { &mut *faults } else { &mut unheard };
-    place::check_sector(region, places, "home_sector_id", home);
+    lookup::check_sector(region, places, "home_sector_id", home);
     let (daily_schedule, schedule_source) =
         compose_schedule(region, places, base, draft, spec, archetype, catalog);
     let next_schedule = base.next_schedule.clone().filter(|_| schedule_source == ScheduleSource::Routine);
@@ -217,17 +249,20 @@ fn compose_schedule(
     let routine =
         base.definition.as_ref().and_then(|npc| catalog.routine(&npc.routine)).filter(|_| takes_routine);
     let (mut schedule, source) = match (&spec.daily_schedule, template, routine) {
-        (Some(own), ..) => (place::localise(region, faults, "daily_schedule", own), ScheduleSource::Own),
-        (None, Some(template), _) => (template, ScheduleSource::Template),
-        (None, None, Some(routine)) => {
-            (place::localise(region, faults, "definition_id.routine", routine), ScheduleSource::Routine)
+        (Some(own), ..) => {
+            (lookup::resolve_schedule(region, faults, "daily_schedule", own), ScheduleSource::Own)
         }
+        (None, Some(template), _) => (template, ScheduleSource::Template),
+        (None, None, Some(routine)) => (
+            lookup::resolve_schedule(region, faults, "definition_id.routine", routine),
+            ScheduleSource::Routine,
+        ),
         _ if base.definition.is_some() || !base.is_serving() => unchanged.clone(),
         _ => (defaults::schedule(archetype), ScheduleSource::Own),
     };
     if let Some(route) = &spec.patrol_route {
-        faults.at("patrol_route", |faults| place::check_route(region, faults, route));
-        schedule = with_patrol_route(faults, &schedule, spec, route);
+        let by_ids = faults.at("patrol_route", |faults| lookup::resolve_route(region, faults, route));
+        schedule = with_patrol_route(faults, &schedule, spec, by_ids.as_ref().unwrap_or(route));
     }
     match spec.daily_schedule.is_some() || spec.patrol_route.is_some() {
         // An update that leaves the schedule alone repeats it, which does not make it the NPC's own.
@@ -266,7 +301,7 @@ fn compose_bed(
         (None, Some(name)) => ("home_outlaw_base_id", LodgingType::OutlawBase, name),
         (None, None) => return base.lodging.filter(|_| base.seat.is_some()),
     };
-    let bed = place::named_lodging(region, faults, field, name)?.bed();
+    let bed = lookup::named_lodging(region, faults, field, name)?.bed();
     faults.require(
         bed.lodging_type == kind,
         field,

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::data::{Block, Npc, NpcSpec, RegionSpec};
-use crate::rule::authoring::apply;
+use super::timing::{self, Timing};
+use crate::data::{Block, Npc, NpcSpec, RegionSpec, Roster};
 use crate::rule::ground::place;
-use crate::{Region, Result, Want};
+use crate::{Region, Result, Span, Want};
 
 const NAMES_A_NOTE: usize = 5;
 /// A block that lies within these minutes of midnight was most likely meant in hours.
@@ -18,9 +18,9 @@ fn note(what: &str, names: impl IntoIterator<Item = impl ToString>) -> Option<St
     (!shown.is_empty()).then(|| format!("{what}: {}{}", shown.join(", "), more.unwrap_or_default()))
 }
 
-/// The spec must have been applied.
-pub fn notes_on(region: &mut Region<'_>, spec: &RegionSpec) -> Result<Vec<String>> {
-    let (lodgings, rosters) = apply::complete(region, spec);
+/// The spec must have been applied, and have the lodging and rosters that defaults add.
+pub(super) fn notes_on(region: &mut Region<'_>, spec: &RegionSpec) -> Result<Vec<String>> {
+    let RegionSpec { lodgings, rosters, .. } = spec;
     let authored = region.select_serving(Want::Authored)?;
     let key = |npc: &Npc| npc.key.clone().unwrap_or_default();
     let layout = region.layout().clone();
@@ -62,17 +62,44 @@ pub fn notes_on(region: &mut Region<'_>, spec: &RegionSpec) -> Result<Vec<String
     });
     let in_minutes = schedules().filter_map(|(name, _, schedule)| {
         let is_odd = |block: &&Block| {
-            [block.start_minute, block.end_minute].iter().all(|minute| (1..=HOURS_A_DAY).contains(minute))
+            let is_hour = |minute: u32| (1..=HOURS_A_DAY).contains(&minute);
+            is_hour(block.start_minute) && block.end_minute.is_some_and(is_hour)
         };
         schedule.all_blocks().find(is_odd).map(|block| format!("{name} ({})", block.hours()))
     });
     let no_seats =
         rosters.iter().filter(|roster| roster.target_count == 0).flat_map(|roster| &roster.bang_roster_ref);
-    let no_beds = spec.lodgings.iter().filter(|lodging| lodging.capacity == 0).map(|lodging| &lodging.name);
+    // The lodging that an empty roster gets by default is empty too, and one note is enough.
+    let has_empty_roster = |faction: &str| {
+        rosters.iter().any(|roster| roster.target_count == 0 && roster.faction_code == faction)
+    };
+    let no_beds = lodgings
+        .iter()
+        .filter(|lodging| lodging.capacity == 0 && !has_empty_roster(&lodging.faction_code))
+        .map(|lodging| &lodging.name);
 
     let own_tags = spec.npcs.iter().filter(|npc| npc.definition_id.is_some() && !npc.tags.is_empty());
 
+    let timing = Timing::new(region);
+    let about = |name: String, finding: Option<String>| finding.map(|finding| format!("{name} ({finding})"));
+    let missed =
+        schedules().filter_map(|(name, home, schedule)| about(name, timing.missed_block(home, schedule)));
+    let long_laps = schedules().filter_map(|(name, _, schedule)| about(name, timing.long_lap(schedule)));
+    let hidden = schedules().filter_map(|(name, _, schedule)| about(name, timing::hidden_variant(schedule)));
+    let is_never_replaced = |roster: &&Roster| {
+        roster.respawns() && roster.replacement_delay > Span::ZERO && roster.length_of_service.is_none()
+    };
+    let unused_delays =
+        layout.rosters.values().filter(is_never_replaced).map(|roster| &roster.bang_roster_ref);
+
     let notes = [
+        note("a block ends before its NPC can get there; lengthen it, or set arrive_by", missed),
+        note("a lap is longer than its block, so it takes more than one day", long_laps),
+        note("a variant is never used, because an earlier one always holds when it does", hidden),
+        note(
+            "no death will use replacement_delay, since the members respawn; set respawn_delay",
+            unused_delays,
+        ),
         note(
             "the tags of these are not used, since their definitions have their own",
             own_tags.map(NpcSpec::file_key),
@@ -82,9 +109,9 @@ pub fn notes_on(region: &mut Region<'_>, spec: &RegionSpec) -> Result<Vec<String
         note("rosters with no target_count", no_seats),
         note("lodgings with no capacity", no_beds),
         note("these stay in the roster that they have, until reassigned", not_moved.map(NpcSpec::file_key)),
-        note("NPCs that are not listed, and stay until deleted", npcs_left),
-        note("rosters that are not listed, and stay until deleted", rosters_left),
-        note("lodgings that are not listed, and stay until deleted", lodgings_left),
+        note("NPCs that are not listed, and stay until deleted or pruned", npcs_left),
+        note("rosters that are not listed, and stay until deleted or pruned", rosters_left),
+        note("lodgings that are not listed, and stay until deleted or pruned", lodgings_left),
     ];
     Ok(notes.into_iter().flatten().map(|note| format!("{}: {note}", spec.name)).collect())
 }

@@ -2,6 +2,7 @@
 
 use crate::data::{Errand, NpcId, SectorId};
 use crate::rule::duty::engagement;
+use crate::rule::ground::lookup;
 use crate::rule::ground::place;
 use crate::rule::movement::{routine, travel};
 use crate::{Faults, Reason, Region, Result};
@@ -18,7 +19,7 @@ pub fn recover(region: &mut Region<'_>, id: NpcId, sector: Option<SectorId>) -> 
     }
     if region.errand(id)?.is_some() {
         let sector = sector.unwrap_or_else(|| place::home_of(region, &npc));
-        Faults::gather(|faults| place::check_sector(region, faults, "sector_id", sector))?;
+        Faults::gather(|faults| lookup::check_sector(region, faults, "sector_id", sector))?;
         engagement::leave_engagement(region, id)?;
         travel::place_at(region, id, sector)?;
         routine::resume(region, id)?;

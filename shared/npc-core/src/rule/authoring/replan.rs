@@ -1,8 +1,8 @@
 //! What follows when places move or go: nothing may still name them, and everyone finds their way again.
 
-use crate::data::{Errand, EventKind, Place, SectorId, Travel};
+use crate::data::{Errand, EventKind, Flags, Place, SectorId};
 use crate::rule::duty::engagement;
-use crate::rule::ground::place;
+use crate::rule::ground::{lookup, place};
 use crate::rule::movement::{routine, travel};
 use crate::{Error, Faults, Reason, Region, Result, Want};
 
@@ -23,7 +23,8 @@ pub(crate) fn replan_everyone(region: &mut Region<'_>) -> Result<()> {
     };
     for npc in region.select_serving(Want::Everyone)? {
         let (id, home) = (npc.id, place::home_of(region, &npc));
-        if npc.damage.is_some() || region.motion(id)?.set_aside.is_some() {
+        // Touching it brings the name of its sector up to date.
+        if region.motion_mut(id)?.set_aside.is_some() || npc.damage.is_some() {
             continue;
         }
         let Some(errand) = region.motion_mut(id)?.errand_mut() else { continue };
@@ -36,9 +37,7 @@ pub(crate) fn replan_everyone(region: &mut Region<'_>) -> Result<()> {
         if errand.is_stranded() && is_cut_off(errand) {
             continue;
         }
-        if let Travel::Approaching(course) | Travel::Touring(course) = &mut errand.travel {
-            course.hops.clear();
-        }
+
         let stops_remain = errand.itinerary.stops.iter().all(|stop| map.round_trip(errand.sector, *stop));
         if stops_remain {
             routine::resume(region, id)?
@@ -47,20 +46,22 @@ pub(crate) fn replan_everyone(region: &mut Region<'_>) -> Result<()> {
         }
         if region.errand(id)?.is_some_and(is_cut_off) {
             travel::set_out(region, id)?;
-            engagement::release_if_stranded(region, id)?;
+        } else {
+            travel::replot(region, id)?;
         }
+        engagement::release_if_stranded(region, id)?;
     }
     Ok(())
 }
 
-/// Refuses the removal of a sector, station or lodging that something still names.
+/// Refuses the removal of a sector, station, lodging or season that something still names.
 pub(crate) fn refuse_missing_places(region: &mut Region<'_>) -> Result<()> {
     let (npcs, engagements) = (region.select_serving(Want::Everyone)?, region.open_engagements()?);
     let mut faults = Faults::default();
     let mut user = |name: String, sector: SectorId, places: &mut dyn Iterator<Item = &Place>| {
         let missing = Faults::gather(|faults| {
-            place::check_sector(region, faults, "", sector);
-            places.for_each(|place| place::check_place(region, faults, place));
+            lookup::check_sector(region, faults, "", sector);
+            places.for_each(|place| _ = lookup::resolve_place(region, faults, place));
         });
         if let Err(Error::Invalid(missing)) = missing {
             missing.iter().take(1).for_each(|fault| faults.add(&name, &fault.problem));
@@ -72,7 +73,7 @@ pub(crate) fn refuse_missing_places(region: &mut Region<'_>) -> Result<()> {
     }
     for roster in region.layout().rosters.values() {
         let directive =
-            roster.directive.iter().filter(|order| order.ends_at > region.now()).map(|order| &order.place);
+            roster.directives.iter().filter(|order| order.ends_at > region.now()).map(|order| &order.place);
         let mut places = roster.schedule_template.schedule().places().chain(directive);
         user(format!("roster {}", roster.bang_roster_ref), roster.host_sector_id, &mut places);
     }
@@ -86,6 +87,15 @@ pub(crate) fn refuse_missing_places(region: &mut Region<'_>) -> Result<()> {
         let station = lodging.station_id().and_then(|id| region.map().station(id));
         let stays = station.is_none_or(|station| station.sector_id == lodging.sector_id);
         faults.require(stays, &format!("lodging {}", lodging.name), "its station would be in another sector");
+    }
+    let templates =
+        region.layout().rosters.values().map(|roster| (&roster.bang_roster_ref, &roster.schedule_template));
+    for (name, timetable) in
+        templates.chain(npcs.iter().flat_map(|npc| npc.timetables().map(|it| (&npc.name, it))))
+    {
+        faults.at(name, |faults| {
+            timetable.schedule().check_seasons(faults, &region.state().occasion(&Flags::default()))
+        });
     }
     let Err(Error::Invalid(users)) = faults.finish() else { return Ok(()) };
     let named: Vec<_> =

@@ -3,14 +3,15 @@
 use super::members;
 use crate::data::{
     Action, Archetype, Claim, Difference, EventKind, Lodging, Roster, RosterId, RosterSpec, Stage, Story,
-    changed_fields,
+    Written, changed_fields, keep_unchanged,
 };
-use crate::rule::ground::{guard, place};
+use crate::rule::ground::guard;
+use crate::rule::ground::lookup;
 use crate::rule::life::{promotion, removal, seat, spawn};
 use crate::{Faults, Reason, Region, Result, Want, defaults, limits};
 
 pub fn create_roster(region: &mut Region<'_>, spec: &RosterSpec) -> Result<RosterId> {
-    let (id, _) = write_roster(region, None, spec)?;
+    let id = write_roster(region, None, spec)?.id;
     found_roster(region, id)?;
     Ok(id)
 }
@@ -31,12 +32,34 @@ pub fn write_roster(
     region: &mut Region<'_>,
     id: Option<RosterId>,
     spec: &RosterSpec,
-) -> Result<(RosterId, Option<Difference>)> {
+) -> Result<Written<RosterId>> {
+    write_roster_since(region, id, spec, None)
+}
+
+/// The same, but it changes only the fields that the spec has changed since it was `last`.
+pub(super) fn write_roster_since(
+    region: &mut Region<'_>,
+    id: Option<RosterId>,
+    spec: &RosterSpec,
+    last: Option<&RosterSpec>,
+) -> Result<Written<RosterId>> {
     let old = id.map(|id| region.layout().roster(id).cloned()).transpose()?;
     let id = id.unwrap_or_else(|| {
         region.next_id(&(&spec.bang_roster_ref, &spec.faction_code, &spec.role, spec.host_sector_id))
     });
-    let new = Faults::gather(|faults| compose_roster(region, faults, id, spec, old.as_ref()))?;
+    // What a damaged one holds is not worth keeping.
+    let (mut faults, last) =
+        (Faults::default(), last.filter(|_| old.as_ref().is_some_and(|old| old.damage.is_none())));
+    let (mut new, mut kept) = (compose_roster(region, &mut faults, id, spec, old.as_ref()), Vec::new());
+    if last != Some(spec) {
+        faults.finish()?;
+    }
+    if let Some((old, last)) = old.as_ref().zip(last) {
+        let last = compose_roster(region, &mut Faults::default(), id, last, Some(old));
+        kept = keep_unchanged!(new, last, old; faction_code, role, default_archetype, squad_size, schedule_template, default_lodging_id,
+            default_lodging_type, target_count, host_sector_id, name_pool, promotes_to_roster_id, replacement_delay, replacement_jitter,
+            respawn_delay, respawn_jitter, hop_cap, length_of_service);
+    }
     if region.layout().find_roster(&new.bang_roster_ref).is_some_and(|namesake| namesake.id != id) {
         return Err(
             Reason::AlreadyExists.because(format_args!("bang_roster_ref {} is taken", new.bang_roster_ref))
@@ -44,10 +67,11 @@ pub fn write_roster(
     }
     let changed = old.as_ref().map(|old| {
         changed_fields!(old, new; bang_roster_ref, schedule_template, default_lodging_id, default_lodging_type, target_count,
-            host_sector_id, name_pool, promotes_to_roster_id, replacement_delay, hop_cap, length_of_service, damage)
+            host_sector_id, name_pool, promotes_to_roster_id, replacement_delay, replacement_jitter, respawn_delay,
+            respawn_jitter, hop_cap, length_of_service, damage)
     });
     let Some(difference) = Difference::of("roster", &new.bang_roster_ref, changed) else {
-        return Ok((id, None));
+        return Ok(Written { id, difference: None, kept });
     };
     store_roster(region, new.clone(), difference.action);
     match old {
@@ -60,7 +84,7 @@ pub fn write_roster(
             (0..new.target_count).try_for_each(|seat| seat::open_seat(region, id, seat, None))?;
         }
     }
-    Ok((id, Some(difference)))
+    Ok(Written { id, difference: Some(difference), kept })
 }
 
 pub(crate) fn store_roster(region: &mut Region<'_>, roster: Roster, action: Action) {
@@ -82,7 +106,7 @@ fn compose_roster(
     let lodging = spec
         .default_lodging_id
         .as_deref()
-        .and_then(|name| place::named_lodging(region, faults, "default_lodging_id", name));
+        .and_then(|name| lookup::named_lodging(region, faults, "default_lodging_id", name));
     let lodging_type = lodging.map_or_else(|| spec.lodging_type(), Lodging::lodging_type);
     if lodging.is_some() || archetype != Archetype::Civilian {
         let field = if lodging.is_some() { "default_lodging_id" } else { "default_lodging_type" };
@@ -94,7 +118,7 @@ fn compose_roster(
     }
     spec.host_sector_id
         .iter()
-        .for_each(|&sector| place::check_sector(region, faults, "host_sector_id", sector));
+        .for_each(|&sector| lookup::check_sector(region, faults, "host_sector_id", sector));
     let host = spec
         .host_sector_id
         .or(lodging.map(|lodging| lodging.sector_id))
@@ -102,7 +126,7 @@ fn compose_roster(
     let superior = spec
         .promotes_to_roster_id
         .as_deref()
-        .and_then(|name| place::named_roster(region, faults, "promotes_to_roster_id", name));
+        .and_then(|name| lookup::named_roster(region, faults, "promotes_to_roster_id", name));
     if let Some(superior) = superior {
         faults.require(
             superior.faction_code == spec.faction_code,
@@ -122,6 +146,7 @@ fn compose_roster(
         faults.require(old.faction_code == spec.faction_code, "faction_code", "cannot be changed");
         faults.require(old.role == spec.role, "role", "cannot be changed");
         faults.require(old.default_archetype == archetype, "default_archetype", "cannot be changed");
+        faults.require(old.squad_size == spec.squad_size.unwrap_or(1), "squad_size", "cannot be changed");
         let is_ignored = |asked| asked != old.default_lodging_type && asked != lodging_type;
         faults.require(
             !spec.default_lodging_type.is_some_and(is_ignored),
@@ -132,7 +157,7 @@ fn compose_roster(
     let template = spec
         .schedule_template
         .as_ref()
-        .map(|schedule| place::localise(region, faults, "schedule_template", schedule));
+        .map(|schedule| lookup::resolve_schedule(region, faults, "schedule_template", schedule));
     Roster {
         id,
         region_id: region.id(),
@@ -150,7 +175,11 @@ fn compose_roster(
         replacement_delay: spec.replacement_delay.unwrap_or_default(),
         hop_cap: spec.hop_cap(),
         length_of_service: spec.length_of_service,
-        directive: old.and_then(|old| old.directive.clone()),
+        respawn_delay: spec.respawn_delay,
+        respawn_jitter: spec.respawn_jitter.unwrap_or_default(),
+        replacement_jitter: spec.replacement_jitter.unwrap_or_default(),
+        squad_size: spec.squad_size.unwrap_or(1),
+        directives: old.map(|old| old.directives.clone()).unwrap_or_default(),
         version: old.map_or(0, |old| old.version),
         damage: None,
     }

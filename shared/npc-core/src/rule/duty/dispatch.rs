@@ -1,12 +1,18 @@
 //! Answers an offence with the nearest NPCs who can.
 
+use std::collections::BTreeMap;
+
 use crate::data::{
     Archetype, DEFAULT_HOP_CAP, Engagement, EngagementId, Errand, EventKind, Map, Npc, NpcId,
     ResponseRequest, Roster, SectorId,
 };
 use crate::rule::duty::engagement;
+use crate::rule::ground::lookup;
 use crate::rule::ground::place;
 use crate::{Faults, Region, Result, Span, Want, limits};
+
+/// Sectors with their hops to an offence.
+type Approach = BTreeMap<SectorId, u32>;
 
 const RETRY_EVERY: Span = Span::minutes(1);
 const RECORDS_AT_ONCE: usize = 128;
@@ -14,7 +20,7 @@ const LONGEST_WAIT: Span = Span::minutes(15);
 
 pub fn request_response(region: &mut Region<'_>, request: ResponseRequest) -> Result<Engagement> {
     Faults::gather(|faults| {
-        place::check_sector(region, faults, "sector_id", request.sector_id);
+        lookup::check_sector(region, faults, "sector_id", request.sector_id);
         faults.text("faction_code", &request.faction_code, limits::CODE);
         faults.range("squad_size", request.squad_size, u32::from(!request.include_captain)..=limits::SQUAD);
     })?;
@@ -41,12 +47,13 @@ pub(crate) fn retry_request(region: &mut Region<'_>, id: EngagementId) -> Result
 }
 
 /// Sends whoever is in range, or leaves the request waiting, and says which.
-fn dispatch(region: &mut Region<'_>, engagement: Engagement) -> Result<bool> {
+pub(super) fn dispatch(region: &mut Region<'_>, engagement: Engagement) -> Result<bool> {
     let squad = muster(region, &engagement)?;
     if squad.is_empty() {
         // All retry on the minute, so that the oldest comes first.
-        let retry_at =
-            (region.clock().floor(RETRY_EVERY) + RETRY_EVERY).min(engagement.requested_at + LONGEST_WAIT);
+        let retry_at = (region.clock().floor(RETRY_EVERY) + RETRY_EVERY)
+            .min(engagement.requested_at + LONGEST_WAIT)
+            .max(region.clock());
         region.put_engagement(Engagement { due_at: Some(retry_at), ..engagement });
         return Ok(false);
     }
@@ -66,14 +73,33 @@ fn muster(region: &mut Region<'_>, request: &Engagement) -> Result<Vec<NpcId>> {
     Ok(squad)
 }
 
-/// The sectors from which anyone of these rosters could come, nearest first, each group with its number of hops.
+/// The sectors from which anyone of these rosters could come, in groups of equal travel time, nearest
+/// first. Each comes with its number of hops, and a group is in order of id.
 fn approaches<'m>(
     map: &'m Map,
-    request: &Engagement,
+    hop_time: Span,
+    goal: SectorId,
     rosters: &[&Roster],
-) -> impl Iterator<Item = (u32, Vec<SectorId>)> + use<'m> {
+) -> Box<dyn Iterator<Item = Approach> + 'm> {
     let reach = rosters.iter().map(|roster| roster.hop_cap).fold(DEFAULT_HOP_CAP, u32::max);
-    (0..=reach).zip(map.rings_into(request.sector_id))
+    let rings = (0..=reach)
+        .zip(map.rings_into(goal))
+        .map(|(hops, ring)| ring.into_iter().map(|sector| (sector, hops)).collect());
+    if !map.has_timed_warps() {
+        return Box::new(rings);
+    }
+    let in_reach: Vec<_> = rings.flat_map(Approach::into_iter).collect();
+    let times = map.travel_times(&Vec::from_iter(in_reach.iter().map(|(sector, _)| *sector)), goal, hop_time);
+    let mut by_time = BTreeMap::<_, Approach>::new();
+    for (time, (sector, hops)) in times.into_iter().zip(in_reach) {
+        by_time.entry(time).or_default().insert(sector, hops);
+    }
+    Box::new(by_time.into_values())
+}
+
+/// The hops from which an NPC on duty would come, if it is in this group.
+fn hops_of(region: &Region<'_>, id: NpcId, approach: &Approach) -> Result<Option<u32>> {
+    Ok(region.motion(id)?.duty_sector().and_then(|sector| approach.get(&sector).copied()))
 }
 
 /// The nearest who may respond and are no captains. Among equals the lowest id comes first.
@@ -83,12 +109,14 @@ fn nearest_officers(
     rosters: &[&Roster],
 ) -> Result<Vec<NpcId>> {
     let (map, wanted, mut found) = (region.map().clone(), request.squad_size as usize, Vec::new());
-    for (hops, ring) in approaches(&map, request, rosters).take_while(|_| wanted > 0) {
-        let ids = region.on_duty_in(&request.faction_code, &ring)?;
+    for approach in
+        approaches(&map, region.settings().hop_time, request.sector_id, rosters).take_while(|_| wanted > 0)
+    {
+        let ids = region.on_duty_in(&request.faction_code, &Vec::from_iter(approach.keys().copied()))?;
         for index in 0..ids.len() {
             let npc = region.first_record(&ids[index..ids.len().min(index + RECORDS_AT_ONCE)])?;
             if !roster_of(region, &npc).is_some_and(Roster::is_police_captain)
-                && may_respond(region, &npc, request, hops)?
+                && may_respond(region, &npc, request, &approach)?
             {
                 found.push(npc.id);
             }
@@ -106,13 +134,9 @@ fn nearest_captain(
     rosters: &[&Roster],
 ) -> Result<Option<NpcId>> {
     let captains = region.select_serving(Want::Enrolled(rosters.iter().map(|roster| roster.id).collect()))?;
-    for (hops, ring) in approaches(region.map(), request, rosters) {
+    for approach in approaches(region.map(), region.settings().hop_time, request.sector_id, rosters) {
         for captain in &captains {
-            let is_there = region
-                .motion(captain.id)?
-                .duty_sector()
-                .is_some_and(|sector| ring.binary_search(&sector).is_ok());
-            if is_there && may_respond(region, captain, request, hops)? {
+            if may_respond(region, captain, request, &approach)? {
                 return Ok(Some(captain.id));
             }
         }
@@ -124,7 +148,8 @@ fn roster_of<'r>(region: &'r Region<'_>, npc: &Npc) -> Option<&'r Roster> {
     region.layout().rosters.get(&npc.roster_id?)
 }
 
-fn may_respond(region: &Region<'_>, npc: &Npc, request: &Engagement, hops: u32) -> Result<bool> {
+fn may_respond(region: &Region<'_>, npc: &Npc, request: &Engagement, approach: &Approach) -> Result<bool> {
+    let Some(hops) = hops_of(region, npc.id, approach)? else { return Ok(false) };
     let (home, sector) = (place::home_of(region, npc), request.sector_id);
     let guards_it =
         |errand: &Errand| errand.sector == sector && (sector == home || errand.itinerary.stops == [sector]);
@@ -132,6 +157,7 @@ fn may_respond(region: &Region<'_>, npc: &Npc, request: &Engagement, hops: u32) 
         && hops <= roster_of(region, npc).map_or(DEFAULT_HOP_CAP, |roster| roster.hop_cap)
         && npc.archetype.works_shifts()
         && npc.damage.is_none()
+        && !npc.is_reserved()
         && (npc.archetype != Archetype::StationSecurity || region.errand(npc.id)?.is_some_and(guards_it))
         && region.map().reaches(sector, home))
 }

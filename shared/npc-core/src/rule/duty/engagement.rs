@@ -54,8 +54,9 @@ pub(crate) fn start_engagement(
     for npc in squad {
         region.edit(npc, |npc| npc.career.engagement_id = Some(id))?;
         region.motion_mut(npc)?.last_seen_at = now;
+        let record = region.npc(npc)?;
         // One that was stranded has not been following its boundaries.
-        let block_ends_at = region.npc(npc)?.daily_schedule.diary().slot_at(now).end;
+        let block_ends_at = region.diary(&record).slot_at(now).end;
         let errand = region.errand_mut(npc)?;
         if errand.is_stranded() {
             errand.block_ends_at = Some(block_ends_at);
@@ -64,21 +65,22 @@ pub(crate) fn start_engagement(
         region.announce(
             npc,
             EventKind::NpcEngaged,
-            format_args!("was called to a fight in sector {sector}"),
+            format_args!("was called to a fight in {}", region.map().label(sector)),
         )?;
     }
     Ok(())
 }
 
 /// Puts NPCs that share a sector straight into combat there, even on their way to another fight.
-pub fn begin_combat(region: &mut Region<'_>, ids: &[NpcId]) -> Result<Engagement> {
+/// With `wake`, those who rest there count as in it.
+pub fn begin_combat(region: &mut Region<'_>, ids: &[NpcId], wake: bool) -> Result<Engagement> {
     let mut request = None;
     Faults::gather(|faults| faults.range("npc_ids", ids.len(), 1..=limits::SQUAD as usize))?;
     for (index, &id) in ids.iter().enumerate() {
         let npc = guard::present(region, id)?;
-        let Whereabouts { sector, status, .. } = region.motion(id)?.whereabouts();
-        let Some(sector_id) = sector else {
-            return refuse(&npc, Reason::NpcHasNoSector, "is in no sector");
+        let Whereabouts { sector, resting_sector, status, .. } = region.motion(id)?.whereabouts();
+        let Some(sector_id) = sector.or(resting_sector.filter(|_| wake)) else {
+            return refuse(&npc, Reason::NpcHasNoSector, "is resting, in no sector; set wake");
         };
         if status == Status::Engaged {
             return refuse(&npc, Reason::NpcEngaged, "is in combat already");
@@ -200,12 +202,31 @@ fn end_engagement(region: &mut Region<'_>, id: EngagementId, state: EngagementSt
     }
 }
 
-fn active_engagement(region: &mut Region<'_>, id: EngagementId) -> Result<Engagement> {
+pub(super) fn active_engagement(region: &mut Region<'_>, id: EngagementId) -> Result<Engagement> {
     let engagement = region.engagement(id)?;
     match engagement.state {
         EngagementState::Active => Ok(engagement),
         other => Err(Reason::EngagementNotActive.because(format_args!("engagement {id} is {other}"))),
     }
+}
+
+pub(super) fn story_of(
+    region: &mut Region<'_>,
+    id: EngagementId,
+    kind: EventKind,
+    what: &str,
+) -> Result<Story> {
+    let engagement = region.engagement(id)?;
+    let headline = format!(
+        "An engagement of {} in {} {what}",
+        engagement.faction_code,
+        region.map().label(engagement.sector_id)
+    );
+    Ok(Story {
+        sector: Some(engagement.sector_id),
+        engagement: Some(engagement),
+        ..region.story(kind, headline)
+    })
 }
 
 pub(crate) fn announce_engagement(
@@ -214,12 +235,8 @@ pub(crate) fn announce_engagement(
     kind: EventKind,
     what: &str,
 ) -> Result<()> {
-    let engagement = region.engagement(id)?;
-    let story = region.story(
-        kind,
-        format!("An engagement of {} in sector {} {what}", engagement.faction_code, engagement.sector_id),
-    );
-    region.tell(Story { sector: Some(engagement.sector_id), engagement: Some(engagement), ..story });
+    let story = story_of(region, id, kind, what)?;
+    region.tell(story);
     Ok(())
 }
 

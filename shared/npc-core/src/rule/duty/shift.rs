@@ -7,11 +7,9 @@ use crate::{Faults, Region, Result, Span, Time};
 
 const HANDOFF: Span = Span::minutes(15);
 
-fn activities_around(npc: &Npc, at: Time) -> (Activity, Activity) {
-    (
-        npc.daily_schedule.diary().slot_at(at - Span::INSTANT).activity(),
-        npc.daily_schedule.diary().slot_at(at).activity(),
-    )
+fn activities_around(region: &Region<'_>, npc: &Npc, at: Time) -> (Activity, Activity) {
+    let diary = region.diary(npc);
+    (diary.slot_at(at - Span::INSTANT).activity(), diary.slot_at(at).activity())
 }
 
 /// Applies what is due now for an NPC. A relief must have reached its own boundary before it can take over.
@@ -22,10 +20,10 @@ pub(crate) fn end_shift(region: &mut Region<'_>, id: NpcId, step: Step) -> Resul
     let (now, npc) = (region.now(), region.npc(id)?);
     let Some(task) = region.errand(id)?.map(|errand| errand.task) else { return Ok(()) };
     let is_engaged = matches!(task, Task::Engagement(_));
-    if !is_engaged && (npc.directive.as_ref().is_some_and(|order| order.in_force) || npc.seat.is_none()) {
+    if !is_engaged && (npc.active_directive().is_some() || npc.seat.is_none()) {
         return Ok(());
     }
-    let (before, after) = activities_around(&npc, now);
+    let (before, after) = activities_around(region, &npc, now);
     let patrol_ends = before == Activity::Patrol && after != Activity::Patrol;
     let relief = if patrol_ends { find_relief(region, &npc, step)? } else { None };
     if is_engaged && (relief.is_some() || before.is_duty() && !after.is_duty()) {
@@ -46,9 +44,9 @@ fn find_relief(region: &mut Region<'_>, outgoing: &Npc, step: Step) -> Result<Op
     };
     // An offset of 8 less is a day lived 8 hours later, so the shift before in number is tried first.
     for shifts_on in [SHIFTS - 1, 1] {
-        let number = seat.number - seat.number % SHIFTS + (seat.number + shifts_on) % SHIFTS;
+        let number = seat.counterpart(shifts_on);
         let Some(other) = region.holder_at_boundary(roster, number)? else { continue };
-        let (before, after) = activities_around(&other, region.now());
+        let (before, after) = activities_around(region, &other, region.now());
         if before == Activity::Patrol
             || after != Activity::Patrol
             || region.motion(other.id)?.set_aside.is_some()
@@ -129,8 +127,8 @@ pub(crate) fn reroute_relief(region: &mut Region<'_>, dying: &Npc) -> Result<Opt
     else {
         return Ok(None);
     };
-    let route =
-        place::itinerary(region, dying, dying.daily_schedule.diary().slot_at(since - Span::INSTANT).place())?;
+    let diary = region.diary(dying);
+    let route = place::itinerary_of(region, dying, &diary, &diary.slot_at(since - Span::INSTANT))?;
     pass_notes(region, dying.id, npc_id)?;
     travel::assign(region, npc_id, Task::Reroute { until }, route)?;
     Ok(Some(npc_id))

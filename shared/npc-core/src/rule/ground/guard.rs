@@ -9,28 +9,41 @@ pub(crate) fn refuse<T>(npc: &Npc, reason: Reason, state: &str) -> Result<T> {
     Err(reason.because(format_args!("{} ({}) {state}", npc.display_name(), npc.id)))
 }
 
-/// Not dead, even for a while, and not retired.
-pub(crate) fn living(region: &mut Region<'_>, id: NpcId) -> Result<Arc<Npc>> {
+/// Not dead for good, and not retired.
+pub(crate) fn serving(region: &mut Region<'_>, id: NpcId) -> Result<Arc<Npc>> {
     let npc = region.npc(id)?;
     match npc.life {
         Life::Kia { .. } => refuse(&npc, Reason::NpcDead, "is dead"),
-        Life::Respawning { .. } => refuse(&npc, Reason::NpcDead, "is dead, and waiting to respawn"),
         Life::Retired => refuse(&npc, Reason::NpcRetired, "has retired"),
-        Life::Present | Life::InTransit { .. } => Ok(npc),
+        Life::Present | Life::InTransit { .. } | Life::Respawning { .. } => Ok(npc),
     }
+}
+
+/// Serving, and not dead for a while either.
+pub(crate) fn living(region: &mut Region<'_>, id: NpcId) -> Result<Arc<Npc>> {
+    let npc = serving(region, id)?;
+    if npc.life.respawns_at().is_some() {
+        refuse(&npc, Reason::NpcDead, "is dead, and waiting to respawn")
+    } else {
+        Ok(npc)
+    }
+}
+
+/// With stored data that can be followed.
+pub(crate) fn sound(region: &Region<'_>, npc: &Npc) -> Result<()> {
+    if region.motion(npc.id)?.set_aside.is_some() || npc.damage.is_some() {
+        return refuse(npc, Reason::NpcSetAside, "is set aside until it is repaired");
+    }
+    Ok(())
 }
 
 /// Living, in the region, and with a schedule that can be followed.
 pub(crate) fn present(region: &mut Region<'_>, id: NpcId) -> Result<Arc<Npc>> {
     let npc = living(region, id)?;
-    let motion = region.motion(id)?;
-    if motion.errand().is_none() {
-        refuse(&npc, Reason::NpcInTransit, "is being reassigned")
-    } else if motion.set_aside.is_some() || npc.damage.is_some() {
-        refuse(&npc, Reason::NpcSetAside, "is set aside until it is repaired")
-    } else {
-        Ok(npc)
+    if region.errand(id)?.is_none() {
+        return refuse(&npc, Reason::NpcInTransit, "is being reassigned");
     }
+    sound(region, &npc).map(|()| npc)
 }
 
 /// Present, and not in an engagement.

@@ -1,13 +1,8 @@
-//! Turns a block's place into sectors, and checks that places exist.
+//! Turns a block's place into sectors.
 
-use std::sync::Arc;
-
-use crate::data::{
-    DEFAULT_MINUTES_PER_SECTOR, Itinerary, Lodging, Npc, Place, Roster, Route, SHIFTS, Schedule, SectorId,
-    Timetable, post_of, shift_of,
-};
+use crate::data::{Convoy, DEFAULT_MINUTES_PER_SECTOR, Diary, Itinerary, Npc, Place, SHIFTS, SectorId, Slot};
 use crate::rule::ground::venue;
-use crate::{Dice, Error, Faults, Region, Result};
+use crate::{Dice, Error, Region, Result, Time};
 
 const GENERATED_WAYPOINTS: usize = 4;
 /// Later posts start their routes further from home, up to this many hops.
@@ -20,21 +15,52 @@ pub(crate) fn home_of(region: &Region<'_>, npc: &Npc) -> SectorId {
     lodging.map_or(npc.home_sector_id, |lodging| lodging.sector_id)
 }
 
-pub(crate) fn itinerary(region: &mut Region<'_>, npc: &Npc, place: Option<&Place>) -> Result<Itinerary> {
-    let (stops, minutes_per_stop) = match place {
+/// `stay` gives the start and end of the time that the NPC is to spend there.
+pub(crate) fn itinerary(
+    region: &mut Region<'_>,
+    npc: &Npc,
+    place: Option<&Place>,
+    stay: impl FnOnce() -> Option<(Time, Time)>,
+) -> Result<Itinerary> {
+    let (stops, waits) = match place {
         None | Some(Place::Home) => return Ok(Itinerary::to(home_of(region, npc))),
+        Some(Place::Here) => {
+            return Ok(Itinerary::to(region.errand(npc.id)?.map_or(home_of(region, npc), |it| it.sector)));
+        }
         Some(Place::Social) => {
             return Ok(Itinerary { is_venue: true, ..Itinerary::to(venue::choose_venue(region, npc)?) });
         }
-        Some(Place::PatrolRoute(Some(route))) => (route.sectors.clone(), route.minutes_per_sector),
-        Some(Place::PatrolRoute(None)) => (generate_route(region, npc), DEFAULT_MINUTES_PER_SECTOR),
-        Some(place) => (named_sectors(region, place)?, 0),
+        Some(Place::PatrolRoute(Some(route))) => (route.sectors.clone(), route.waits_at_stops()),
+        Some(Place::PatrolRoute(None)) => (generate_route(region, npc), vec![DEFAULT_MINUTES_PER_SECTOR]),
+        Some(place) => (named_sectors(region, place)?, Vec::new()),
     };
-    let waypoints = stops.len().max(1) as u32;
-    let spread = npc.seat.map_or(npc.career.serial as u32, |seat| {
-        post_of(npc.archetype, seat.number) + shift_of(npc.archetype, seat.number) * waypoints / SHIFTS
+    // Those who share a route start at different waypoints, unless they are to keep together.
+    let (waypoints, is_together) =
+        (stops.len().max(1) as u32, place.and_then(Place::route).is_some_and(|route| route.together));
+    let spread = match npc.seat {
+        _ if is_together => 0,
+        Some(seat) => seat.post(npc.archetype) + seat.shift(npc.archetype) * waypoints / SHIFTS,
+        None => npc.career.serial as u32,
+    };
+    let leg = spread % waypoints;
+    let has_company = waypoints > 1 && (is_together || npc.seat.is_some_and(|seat| seat.squad_size > 1));
+    let convoy = has_company.then(stay).flatten().map(|(since, until)| Convoy {
+        since,
+        until,
+        first_leg: leg,
+        leaves_at: None,
     });
-    Ok(Itinerary { stops, leg: spread % waypoints, minutes_per_stop, is_venue: false })
+    Ok(Itinerary { stops, leg, waits, convoy, ..Itinerary::default() })
+}
+
+/// The itinerary of a slot of the NPC's diary.
+pub(crate) fn itinerary_of(
+    region: &mut Region<'_>,
+    npc: &Npc,
+    diary: &Diary<'_>,
+    slot: &Slot<'_>,
+) -> Result<Itinerary> {
+    itinerary(region, npc, slot.place(), || diary.stay_at(slot.start))
 }
 
 /// The sectors of a place that is the same for everyone. Other places name none.
@@ -60,14 +86,15 @@ pub(crate) fn named_sectors(region: &Region<'_>, place: &Place) -> Result<Vec<Se
             ]
         }
         Place::PatrolRoute(Some(route)) => route.sectors.clone(),
-        Place::Home | Place::Social | Place::PatrolRoute(None) => Vec::new(),
+        Place::Home | Place::Social | Place::Here | Place::PatrolRoute(None) => Vec::new(),
+        Place::Named(name) | Place::NamedSector(name) => return Err(Error::not_found("place", name)),
     })
 }
 
 /// A seeded walk from home that never leaves the sectors from which home can be reached again.
 fn generate_route(region: &Region<'_>, npc: &Npc) -> Vec<SectorId> {
     let (owner, post) =
-        npc.post().map_or((npc.id.0, 0), |(roster, seat)| (roster.0, post_of(npc.archetype, seat.number)));
+        npc.post().map_or((npc.id.0, 0), |(roster, seat)| (roster.0, seat.post(npc.archetype)));
     let mut dice = Dice::new("route").with(owner).with_number(post);
     // Seats of one post share a route even when they sleep in different lodgings.
     let home = if npc.seat.is_some() { npc.home_sector_id } else { home_of(region, npc) };
@@ -88,105 +115,4 @@ fn generate_route(region: &Region<'_>, npc: &Npc) -> Vec<SectorId> {
         here = dice.pick(&exits).copied().unwrap_or(here);
     }
     route
-}
-
-pub(crate) fn check_sector(region: &Region<'_>, faults: &mut Faults, field: &str, sector: SectorId) {
-    faults.require(
-        region.map().contains(sector),
-        field,
-        format_args!("sector {sector} is not in region {}", region.state().name),
-    );
-}
-
-pub(crate) fn check_place(region: &Region<'_>, faults: &mut Faults, place: &Place) {
-    faults.at("location_ref", |faults| match place {
-        Place::Sector { sector_id } => check_sector(region, faults, "sector_id", *sector_id),
-        Place::Station { station_id } => check_station(region, faults, station_id),
-        Place::Lodging { lodging_id } => _ = named_lodging(region, faults, "lodging_id", lodging_id),
-        Place::PatrolRoute(Some(route)) => check_route(region, faults, route),
-        Place::Home | Place::Social | Place::PatrolRoute(None) => {}
-    });
-}
-
-pub(crate) fn check_route(region: &Region<'_>, faults: &mut Faults, route: &Route) {
-    faults.list("sectors", &route.sectors, usize::MAX, |faults, sector| {
-        check_sector(region, faults, "", *sector)
-    });
-}
-
-pub(crate) fn check_station(region: &Region<'_>, faults: &mut Faults, id: &str) {
-    if region.map().station(id).is_none() {
-        // Only the first faults of a call are told, and only they are worth a search.
-        let searched = if faults.count() < 100 { region.map().stations() } else { &[] };
-        let hint = searched
-            .iter()
-            .find(|station| station.name == id)
-            .map(|station| format!("goes by its id, {}", station.station_id));
-        faults.add(
-            "station_id",
-            format_args!(
-                "station {id} {}",
-                hint.unwrap_or(format!("is not in region {}", region.state().name))
-            ),
-        );
-    }
-}
-
-pub(crate) fn named_lodging<'r>(
-    region: &'r Region<'_>,
-    faults: &mut Faults,
-    field: &str,
-    reference: &str,
-) -> Option<&'r Lodging> {
-    let lodging = region.layout().find_lodging(reference);
-    faults.require(
-        lodging.is_some(),
-        field,
-        format_args!("lodging {reference} is not in region {}", region.state().name),
-    );
-    lodging
-}
-
-pub(crate) fn named_roster<'r>(
-    region: &'r Region<'_>,
-    faults: &mut Faults,
-    field: &str,
-    reference: &str,
-) -> Option<&'r Roster> {
-    let roster = region.layout().find_roster(reference);
-    faults.require(
-        roster.is_some(),
-        field,
-        format_args!("roster {reference} is not in region {}", region.state().name),
-    );
-    roster
-}
-
-/// Lodging is stored by id, so that it can be renamed.
-pub(crate) fn pin_lodging(region: &Region<'_>, place: &mut Place) {
-    if let Place::Lodging { lodging_id } = place
-        && let Some(lodging) = region.layout().find_lodging(lodging_id)
-    {
-        *lodging_id = lodging.id.to_string();
-    }
-}
-
-/// Checks a schedule's places against this region, and returns it as it is to be stored.
-pub(crate) fn localise(
-    region: &Region<'_>,
-    faults: &mut Faults,
-    field: &str,
-    schedule: &Arc<Schedule>,
-) -> Timetable {
-    faults.at(field, |faults| {
-        schedule.check_places(faults, |faults, place| check_place(region, faults, place))
-    });
-    let mut schedule = schedule.clone();
-    if schedule.places().any(|place| matches!(place, Place::Lodging { .. })) {
-        Arc::make_mut(&mut schedule)
-            .blocks_mut()
-            .flat_map(|block| &mut block.place)
-            .for_each(|place| pin_lodging(region, place));
-    }
-    Timetable::new(schedule)
 }

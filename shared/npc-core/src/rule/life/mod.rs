@@ -3,6 +3,7 @@
 pub(crate) mod alarm;
 pub(crate) mod bed;
 pub(crate) mod career;
+pub(crate) mod data;
 pub(crate) mod death;
 pub(crate) mod names;
 pub(crate) mod promotion;

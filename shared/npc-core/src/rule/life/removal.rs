@@ -25,7 +25,7 @@ pub(crate) fn end_career(region: &mut Region<'_>, id: NpcId, ending: Life, reaso
     seat::leave_seat(region, id)?;
     region.state_mut().population = region.state().population.saturating_sub(1);
     region.edit(id, |npc| {
-        (npc.lodging, npc.ship, npc.directive, npc.next_schedule) = (None, None, None, None);
+        (npc.lodging, npc.ship, npc.next_schedule, npc.directives) = (None, None, None, Vec::new());
 
         npc.role_history.end(now, reason);
     })

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use crate::data::{
-    Claim, Directive, EventKind, Npc, NpcId, Roster, RosterId, SHIFT_HOURS, SHIFTS, ScheduleSource, Seat,
-    Status, Vacancy, shift_of,
+    Claim, Directive, EventKind, Npc, NpcId, Roster, RosterId, SHIFT_HOURS, ScheduleSource, Seat, Status,
+    Vacancy,
 };
 use crate::region::ALL_SEATS;
 use crate::rule::life::bed;
 use crate::rule::movement::routine;
-use crate::{Region, Result};
+use crate::{Dice, Error, Region, Result};
 
 pub(crate) fn open_seat(
     region: &mut Region<'_>,
@@ -17,17 +17,34 @@ pub(crate) fn open_seat(
     seat: u32,
     predecessor: Option<&Npc>,
 ) -> Result<()> {
-    let Roster { target_count, replacement_delay, .. } = *region.layout().roster(roster)?;
+    let Roster { target_count, replacement_delay, replacement_jitter, .. } =
+        *region.layout().roster(roster)?;
     if seat < target_count {
+        let jitter = Dice::new("replacement")
+            .with(roster.0)
+            .with_number(seat)
+            .with_number(region.clock().millis())
+            .up_to(replacement_jitter);
         region.put_vacancy(Vacancy {
             roster_id: roster,
             seat,
             predecessor_id: predecessor.map(|npc| npc.id),
             predecessor_name: predecessor.map(|npc| npc.name.clone()),
-            claim: Claim::DueAt(region.clock() + replacement_delay),
+            claim: Claim::DueAt(region.clock() + replacement_delay + jitter),
         });
     }
     Ok(())
+}
+
+/// Whether it has more members than seats, counting those who are about to move down into an empty one.
+pub(crate) fn is_over_target(region: &mut Region<'_>, roster: &Roster) -> Result<bool> {
+    let surplus = region.holders(roster.id, roster.target_count..=u32::MAX)?.len();
+    Ok(surplus > 0
+        && surplus
+            > region
+                .vacancies_of(roster.id)?
+                .filter(|it| it.seat < roster.target_count && it.due().is_some())
+                .count())
 }
 
 /// Takes the lowest vacant seat off the list, or names a new surplus one.
@@ -66,7 +83,7 @@ pub(crate) fn take_seat(region: &mut Region<'_>, id: NpcId, vacancy: &Vacancy, r
             npc.behavior_tree_id = npc.archetype.behavior_tree_id();
         }
         npc.roster_id = Some(roster.id);
-        npc.seat = Some(Seat { number: vacancy.seat, is_primary: false });
+        npc.seat = Some(roster.seat(vacancy.seat));
         npc.faction_code.clone_from(&roster.faction_code);
         npc.title = roster.title();
         npc.daily_schedule = roster.schedule_for(vacancy.seat);
@@ -75,9 +92,11 @@ pub(crate) fn take_seat(region: &mut Region<'_>, id: NpcId, vacancy: &Vacancy, r
         npc.role_history.begin(&roster.role, roster.region_id, now, reason);
         (npc.schedule_source, npc.next_schedule) = (ScheduleSource::Template, None);
         npc.career.retires_at = roster.length_of_service.map(|service| now + service);
-        let own = npc.directive.take().filter(|order| order.roster_id.is_none());
-        let shared = roster.directive.clone().filter(|order| order.ends_at > now);
-        npc.directive = own.or(shared.map(|order| Directive { in_force: order.starts_at <= now, ..order }));
+        npc.directives.retain(|order| order.roster_id.is_none());
+        let shared = roster.directives.iter().filter(|order| order.ends_at > now);
+        npc.directives
+            .extend(shared.map(|order| Directive { has_begun: order.starts_at <= now, ..order.clone() }));
+        npc.directives.sort_by_key(|order| order.serial);
     })
 }
 
@@ -92,11 +111,11 @@ pub(crate) fn leave_seat(region: &mut Region<'_>, id: NpcId) -> Result<()> {
 
 pub(crate) fn change_seat(region: &mut Region<'_>, npc: &Npc, number: u32) -> Result<()> {
     step_down(region, npc.id)?;
-    let shift = |seat: u32| shift_of(npc.archetype, seat) as i32;
-    let hours = (shift(number) - shift(npc.seat.map_or(0, |seat| seat.number))).rem_euclid(SHIFTS as i32)
-        * SHIFT_HOURS;
+    let old = npc.seat.ok_or_else(|| Error::Bug(format!("NPC {} has no seat to change", npc.id)))?;
+    let new = Seat { number, is_primary: false, ..old };
+    let hours = (new.shift(npc.archetype) as i32 - old.shift(npc.archetype) as i32) * SHIFT_HOURS;
     region.edit(npc.id, |npc| {
-        npc.seat = Some(Seat { number, is_primary: false });
+        npc.seat = Some(new);
         npc.daily_schedule = npc.daily_schedule.shifted(hours);
     })?;
     offer_primary(region, npc.id)?;
@@ -119,7 +138,7 @@ pub(crate) fn record_succession(region: &mut Region<'_>, vacancy: &Vacancy, succ
 pub(crate) fn offer_primary(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     let npc = region.npc(id)?;
     let Some((roster, seat)) = npc.post() else { return Ok(()) };
-    if region.errand(id)?.is_some() && !region.has_primary(roster, shift_of(npc.archetype, seat.number))? {
+    if region.errand(id)?.is_some() && !region.has_primary(roster, seat.shift(npc.archetype))? {
         region.edit(id, |npc| npc.seat = Some(Seat { is_primary: true, ..seat }))?;
     }
     Ok(())
@@ -130,7 +149,7 @@ pub(crate) fn step_down(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     let npc = region.npc(id)?;
     let Some((roster, seat)) = npc.post().filter(|(_, seat)| seat.is_primary) else { return Ok(()) };
     region.edit(id, |npc| npc.seat = Some(Seat { is_primary: false, ..seat }))?;
-    let shift = |seat: Seat| shift_of(npc.archetype, seat.number);
+    let shift = |seat: Seat| seat.shift(npc.archetype);
     let mut backups = Vec::new();
     for backup in region.holders(roster, ALL_SEATS)? {
         let motion = region.motion(backup.id)?;

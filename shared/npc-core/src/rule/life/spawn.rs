@@ -3,8 +3,8 @@
 use std::hash::Hash;
 
 use crate::data::{
-    Affinity, Archetype, Career, EventKind, Life, Motion, Npc, NpcId, Presence, RoleHistory, ScheduleSource,
-    Seniority, Stage, Vacancy,
+    Affinity, Archetype, Career, EventKind, Flags, Life, Motion, Npc, NpcId, Presence, RoleHistory,
+    ScheduleSource, Seniority, Stage, Vacancy,
 };
 use crate::rule::life::{alarm, names, seat};
 use crate::rule::movement::{routine, travel};
@@ -48,7 +48,9 @@ pub(crate) fn add_blank(
         backstory: defaults::backstory(id, archetype),
         tags: Vec::new(),
         definition: None,
-        directive: None,
+        directives: Vec::new(),
+        data: None,
+        flags: Flags::default(),
         spawned_at: now,
         life: Life::Present,
         career: Career {
@@ -73,7 +75,7 @@ pub(crate) fn appear(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     travel::place_at(region, id, home)?;
     region.motion_mut(id)?.last_seen_at = region.clock();
     seat::offer_primary(region, id)?;
-    routine::resume(region, id)
+    routine::start_afresh(region, id)
 }
 
 /// Generates the next holder of a seat.

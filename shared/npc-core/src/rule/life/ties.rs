@@ -5,8 +5,8 @@ use crate::rule::ground::guard;
 use crate::rule::movement::routine;
 use crate::{Faults, Region, Result};
 
-/// Sets whom an NPC likes and dislikes, and notes it on their side too.
-pub(crate) fn set_affinity(region: &mut Region<'_>, id: NpcId, spec: &AffinitySpec) -> Result<bool> {
+/// The NPCs that a spec names.
+pub(crate) fn resolve_affinity(region: &mut Region<'_>, id: NpcId, spec: &AffinitySpec) -> Result<Affinity> {
     let mut new = Affinity::default();
     let mut faults = Faults::default();
     for (field, references, is_ally) in [("allies", &spec.allies, true), ("rivals", &spec.rivals, false)] {
@@ -29,7 +29,12 @@ pub(crate) fn set_affinity(region: &mut Region<'_>, id: NpcId, spec: &AffinitySp
             }
         }
     }
-    faults.finish()?;
+    faults.finish().map(|()| new)
+}
+
+/// Sets whom an NPC likes and dislikes, and notes it on their side too.
+pub(crate) fn set_affinity(region: &mut Region<'_>, id: NpcId, spec: &AffinitySpec) -> Result<bool> {
+    let new = resolve_affinity(region, id, spec)?;
     let old = region.npc(id)?.npc_social_affinity.clone();
     if old == new {
         return Ok(false);

@@ -24,7 +24,7 @@ pub fn reassign(
     let Some(destination) = destination else { return report_to(region, id, roster) };
 
     ties::cut_ties(region, id)?;
-    region.edit(id, |npc| (npc.lodging, npc.directive, npc.roster_id) = (None, None, None))?;
+    region.edit(id, |npc| (npc.lodging, npc.roster_id, npc.directives) = (None, None, Vec::new()))?;
     let story =
         region.story_of(id, EventKind::NpcDeparted, format_args!("left for {}", destination.state().name))?;
     let mut npc = Npc::clone(&*region.npc(id)?);

@@ -1,4 +1,8 @@
 //! Where an NPC should be, and how it gets there.
 
+pub(crate) mod appointment;
+mod convoy;
+pub(crate) mod flags;
+mod progress;
 pub(crate) mod routine;
 pub(crate) mod travel;

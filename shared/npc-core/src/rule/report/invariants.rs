@@ -7,8 +7,8 @@ use std::sync::Arc;
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::data::{
-    Claim, Engagement, EngagementState, Errand, Life, Motion, Npc, NpcId, Promotion, RegionId, Vacancy,
-    shift_of,
+    Claim, Directive, Engagement, EngagementState, Errand, Life, Motion, Npc, NpcId, Promotion, RegionId,
+    Task, Travel, Vacancy,
 };
 use crate::{Region, Result, Time, Want};
 
@@ -26,6 +26,8 @@ pub enum Invariant {
     DeathLog,
     Liveness,
     Readable,
+    Orders,
+    Travel,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,6 +158,36 @@ fn check_npc(
     let is_covering = prior.is_none_or(|prior| prior.is_some_and(|prior| prior.shift_preempt_pending));
     require(is_covering, Invariant::StateAgrees, "covers for an NPC that is not preempted");
 
+    let own = npc.directives.iter().filter(|order| order.roster_id.is_none());
+    let mut keys = HashSet::new();
+    require(
+        own.flat_map(|order| &order.key).all(|key| keys.insert(key)),
+        Invariant::Orders,
+        "has two orders with one key",
+    );
+    let is_its_rosters = |order: &Directive| {
+        order.roster_id.is_none_or(|roster| npc.post().is_some_and(|(own, _)| own == roster))
+    };
+    require(
+        npc.directives.iter().all(is_its_rosters),
+        Invariant::Orders,
+        "is under an order of another roster",
+    );
+    let holds = npc.active_directive().is_some_and(|order| order.activity.is_none()) && engagement.is_none();
+    let stands =
+        |errand: &Errand| matches!(errand.task, Task::Hold { .. }) && errand.travel == Travel::Settled;
+    require(
+        errand.is_none_or(|errand| stands(errand) == holds),
+        Invariant::Orders,
+        "does not hold exactly while it is ordered to",
+    );
+    let can_hop = |errand: &Errand| {
+        errand.heading().is_none_or(|it| {
+            it.next_sector_id == errand.sector || region.map().has_warp(errand.sector, it.next_sector_id)
+        })
+    };
+    require(errand.is_none_or(can_hop), Invariant::Travel, "is about to take a warp that is not there");
+
     let has_a_future = motion.due_at().is_some() || errand.is_some_and(Errand::is_stranded);
     require(
         has_a_future == npc.is_serving(),
@@ -186,7 +218,7 @@ fn check_seats(region: &Region<'_>, report: &mut Report, everyone: &[Arc<Npc>], 
             );
         }
         let Some((roster, seat)) = npc.post() else { continue };
-        let shift = (roster, shift_of(npc.archetype, seat.number));
+        let shift = (roster, seat.shift(npc.archetype));
         report.require(taken.insert((roster, seat.number)), Invariant::Seats, id, "shares its seat");
         report.require(
             !seat.is_primary || primaries.insert(shift),

@@ -2,4 +2,5 @@
 
 pub(crate) mod explain;
 pub(crate) mod invariants;
+pub(crate) mod preview;
 pub(crate) mod squad;

@@ -59,7 +59,7 @@ fn meet_deadlines(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     if is_due(npc.career.seniority.due_at()) {
         career::make_senior(region, id)?;
     }
-    directive::update_directive(region, id)?;
+    directive::update_directives(region, id)?;
     if is_due(npc.life.respawns_at()) {
         death::respawn(region, id)?;
     }
