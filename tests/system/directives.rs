@@ -65,13 +65,10 @@ fn a_festival_gathers_a_roster_and_lets_it_go() {
         explain(&system, &id).why,
         "Its schedule has train from 15:00 to 17:00, in sector 1. It is in sector 1."
     );
-    assert!(
-        system
-            .npcs()
-            .iter()
-            .zip(ordinary.npcs())
-            .all(|(npc, usual)| npc.directive.is_none() && npc.status == usual.status)
-    );
+    for seat in 0..6 {
+        let (npc, usual) = (system.seated("marshal", seat), ordinary.seated("marshal", seat));
+        assert_eq!((npc.directive, npc.status), (None, usual.status));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Callers that behave as the manual asks: they retry with the same `request_id`, on any replica.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,9 @@ use npc_api::Call;
 use npc_api::v1::*;
 use npc_core::Reason;
 
-use crate::build::{civilian, new_id};
+use serde_json::json;
+
+use crate::build::{civilian, duration, new_id, object};
 use crate::{Api, Mirror, PATIENCE, msg};
 
 /// The name of the NPC whose arrival tells the watcher that it has seen everything.
@@ -19,6 +21,8 @@ const PAUSE: Duration = Duration::from_millis(25);
 pub struct Ledger {
     /// Each NPC that was created, by id, with its name, its medals and its death.
     lives: BTreeMap<String, (String, Vec<String>, Death)>,
+    /// Those of them that a player met.
+    met: BTreeSet<String>,
     pub retries: usize,
 }
 
@@ -46,15 +50,23 @@ fn insist_despite<C: Call>(replicas: &[Api], also_retried: &[Reason], request: C
     unreachable!("there is a replica")
 }
 
-/// Writes until it is stopped. `also_retried` has reasons to retry on, beyond those of the manual.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Servers {
+    Current,
+    /// Some are of the last release, which lacks the newer calls, and answers `INTERNAL` once it is outdated.
+    Upgrading,
+}
+
+/// Writes until it is stopped.
 pub fn write(
     replicas: &[Api],
-    also_retried: &[Reason],
+    servers: Servers,
     region: &Region,
     stop: &AtomicBool,
     acknowledged: &AtomicUsize,
 ) -> Ledger {
     let mut ledger = Ledger::default();
+    let also_retried: &[Reason] = if servers == Servers::Upgrading { &[Reason::Internal] } else { &[] };
     macro_rules! send {
         ($name:ident { $($fields:tt)* }) => {{
             let (answer, retries) = insist_despite(replicas, also_retried, msg!($name { request_id: new_id(), $($fields)* }));
@@ -67,6 +79,26 @@ pub fn write(
         let (name, medals) = (new_id(), vec![new_id(), new_id()]);
         let id = send!(CreateNpcRequest { npc: civilian(&name, region) }).npc.unwrap().id;
         medals.iter().for_each(|medal| _ = send!(AwardMedalRequest { npc_id: &id, medal_id: medal }));
+
+        if servers == Servers::Current {
+            // A player meets it.
+            let (here, there) = (region.first_sector_id, region.first_sector_id + 1);
+            let place = msg!(LocationRef { sector_id: here });
+            let order = msg!(Directive {
+                key: "talk",
+                activity: NpcActivity::Patrol,
+                location_type: LocationType::Sector,
+                location_ref: place,
+                duration: duration("300d")
+            });
+            assert_eq!(send!(SetDirectiveRequest { npc_id: &id, directive: order }).replaced_count, 0);
+            send!(MoveNpcRequest { npc_ids: vec![id.clone()], sector_id: here });
+            send!(PatchNpcDataRequest { npc_id: &id, patch: object(json!({"met": &name})) });
+            let fight = send!(BeginCombatRequest { npc_ids: vec![id.clone()] }).engagement.unwrap().id;
+            send!(MoveEngagementRequest { engagement_id: fight, sector_id: there });
+            send!(SetFlagsRequest { npc_id: &id, add: vec!["met".to_owned()] });
+            ledger.met.insert(id.clone());
+        }
         let death = send!(ReportDeathRequest { npc_id: &id, destruction_cause: DestructionCause::Combat })
             .death
             .unwrap();
@@ -117,5 +149,11 @@ pub fn assert_kept(ledgers: &[Ledger], npcs: &[Npc], deaths: &[Death]) {
             .map(|medal| medal.medal_id.clone())
             .collect();
         assert_eq!(expected[&npc.id], &(npc.name.clone(), medals, deaths[&npc.id].clone()));
+        if ledgers.iter().any(|ledger| ledger.met.contains(&npc.id)) {
+            assert_eq!(
+                (&npc.data, &npc.flags),
+                (&Some(object(json!({"met": npc.name}))), &vec!["met".to_owned()])
+            );
+        }
     }
 }

@@ -51,6 +51,9 @@ pub fn run(count: usize, seed: u64) -> Report {
         )
         .0
     };
+    // No fight may run out while a fault holds up its caller.
+    replicas[0]
+        .ok(msg!(UpdateSettingsRequest { settings: msg!(Settings { engagement_lease: duration("1d") }) }));
     set_clock(ClockMode::Scaled, 240.0);
 
     let (stop_writing, stop_watching, acknowledged) =
@@ -60,7 +63,7 @@ pub fn run(count: usize, seed: u64) -> Report {
         let watcher = scope.spawn(|| load::watch(&replicas, &stop_watching));
         let writers: Vec<_> = (0..WRITERS)
             .map(|index| (&replicas, &regions[index], &stop_writing, &acknowledged))
-            .map(|(a, b, c, d)| scope.spawn(move || load::write(a, &[], b, c, d)))
+            .map(|(a, b, c, d)| scope.spawn(move || load::write(a, load::Servers::Current, b, c, d)))
             .collect();
         for fault in Fault::ALL.into_iter().cycle().take(count) {
             let is_moving = || {

@@ -70,7 +70,7 @@ pub fn run(site: &Site) {
         let watcher = scope.spawn(|| load::watch(&replicas, &stop_watching));
         // The release has no better word than INTERNAL for a schema that changed under it.
         let write =
-            |region| load::write(&replicas, &[Reason::Internal], region, &stop_writing, &acknowledged);
+            |region| load::write(&replicas, load::Servers::Upgrading, region, &stop_writing, &acknowledged);
         let writers: Vec<_> =
             regions[..WRITERS].iter().map(|region| scope.spawn(move || write(region))).collect();
         await_progress(&old.api());
