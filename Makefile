@@ -6,7 +6,7 @@ CARGO_FLAGS = --workspace --locked $(FEATURES)
 MINUTES ?= 10
 
 .DEFAULT_GOAL := help
-.PHONY: help build release run test test-worlds test-python test-clients test-deploy test-upgrade lint simulate soak bench bench-quick docs dist database
+.PHONY: help build release run test test-worlds test-python test-clients test-deploy test-upgrade lint simulate fuzz soak bench bench-quick docs dist database
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -63,6 +63,9 @@ lint: ## Run rustfmt, clippy, buf, shellcheck, cargo-deny, biome and tsc
 simulate: ## Run the seeded simulation in memory: SEEDS (100) from FIRST_SEED (0), STEPS (10000) each
 	NPC_SEEDS=$(or $(SEEDS),100) NPC_FIRST_SEED=$(or $(FIRST_SEED),0) NPC_STEPS=$(or $(STEPS),10000) \
 		cargo test --release $(CARGO_FLAGS) --test system -- --nocapture simulation::random_commands_break_no_invariant
+
+fuzz: database build ## Feed each reader of files, stored formats, cursors and tokens with damaged input, for MINUTES (10)
+	NPC_FUZZ_MINUTES=$(MINUTES) NPC_FIRST_SEED=$(or $(FIRST_SEED),0) cargo test $(CARGO_FLAGS) --test system -- --nocapture fuzz::
 
 soak: release ## Inject FAULTS (200) faults under load, then watch memory and database size for MINUTES (10)
 	@scripts/need postgres

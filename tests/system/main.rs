@@ -15,6 +15,7 @@ mod designer;
 mod determinism;
 mod dev;
 mod directives;
+mod fuzz;
 mod generated;
 mod grpc;
 mod history;
