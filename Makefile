@@ -6,7 +6,7 @@ CARGO_FLAGS = --workspace --locked $(FEATURES)
 MINUTES ?= 10
 
 .DEFAULT_GOAL := help
-.PHONY: help build release run test test-worlds test-python test-clients test-deploy test-upgrade lint simulate fuzz soak bench bench-quick docs dist database
+.PHONY: help build release run test test-worlds test-python test-clients test-deploy test-upgrade test-memory lint simulate fuzz soak bench bench-quick docs dist database
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -74,6 +74,10 @@ soak: release ## Inject FAULTS (200) faults under load, then watch memory and da
 bench: release ## Measure everything against its baseline, with a million NPCs; writes target/bench.json
 	@scripts/need postgres
 	$(TARGET)/release/npc-bench --json $(TARGET)/bench.json $(ARGS)
+
+test-memory: release ## Run the uses that are hardest on memory, on services capped at 768 MiB
+	@scripts/need postgres
+	$(TARGET)/release/npc-bench --only worst_memory_mib --strict
 
 bench-quick: release ## The same on small worlds, in under a minute
 	@scripts/need postgres

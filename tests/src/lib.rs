@@ -22,7 +22,9 @@ pub use database::{Database, Sql};
 pub use mirror::Mirror;
 pub use proxy::{Proxy, free_port};
 pub use server::Server;
-pub use system::{Output, System, connect, http_get, metric, npcctl, resident_mib, start_service};
+pub use system::{
+    Output, System, connect, http_get, metric, npcctl, resident_mib, service_command, start_service,
+};
 
 /// Long enough for a loaded machine. No test passes or fails by how fast something is.
 pub const PATIENCE: Duration = Duration::from_secs(90);

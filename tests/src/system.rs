@@ -37,19 +37,20 @@ impl std::ops::Deref for System {
     }
 }
 
-/// `name` is that of one of our binaries, or the absolute path of another build of it.
-pub fn start_service(name: &str, url: &str, dir: &Path, args: &[&str]) -> Service {
+/// For a world with the tests' seed, on a manual clock. `name` is that of one of our binaries, or the
+/// absolute path of another build of it.
+pub fn service_command(name: &str, url: &str) -> Command {
     let mut command = Service::command(name, url).expect("`make test` builds the binaries first");
     command
         .env("NPC_INITIAL_CLOCK", "manual")
         .env("NPC_INITIAL_TIME", START)
-        .env("NPC_WORLD_SEED", SEED.to_string())
-        .args(args);
-    Service::start(
-        &mut command,
-        &dir.join(format!("{}-{}.log", name.replace('/', "_"), uuid::Uuid::new_v4())),
-    )
-    .unwrap()
+        .env("NPC_WORLD_SEED", SEED.to_string());
+    command
+}
+
+pub fn start_service(name: &str, url: &str, dir: &Path, args: &[&str]) -> Service {
+    let log = dir.join(format!("{}-{}.log", name.replace('/', "_"), uuid::Uuid::new_v4()));
+    Service::start(service_command(name, url).args(args), &log).unwrap()
 }
 
 pub fn connect(address: SocketAddr) -> Api {

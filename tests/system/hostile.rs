@@ -215,7 +215,7 @@ fn no_hostile_value_gives_internal_breaks_an_invariant_or_stops_the_tick() {
                 }
             }
             if method.input().get_field_by_name("request_id").is_some() {
-                let progress = system.store.tick(&[], None, &mut Vec::new()).unwrap();
+                let progress = system.store.tick(Default::default(), &mut Vec::new()).unwrap();
                 assert_eq!(
                     (progress.set_aside, system.violations()),
                     (vec![], vec![]),

@@ -1,6 +1,7 @@
 //! End-to-end tests. They are one binary, so that they link once and share one PostgreSQL.
 
 mod access;
+mod batches;
 mod browser;
 mod careers;
 mod cli;
@@ -23,6 +24,7 @@ mod hostile;
 mod manual;
 mod movement;
 mod operations;
+mod overload;
 mod population;
 mod properties;
 mod real_worlds;

@@ -2,7 +2,9 @@
 
 mod audit;
 mod backend;
+mod connections;
 mod gate;
+mod lines;
 mod listener;
 mod merged;
 mod paging;
@@ -13,6 +15,7 @@ mod settings;
 mod tls;
 mod tokens;
 mod watch;
+mod write;
 
 use std::sync::Arc;
 
@@ -52,7 +55,7 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
     };
     migrated?;
 
-    let backend = Backend::new(store, settings.pool_size, settings.max_queue);
+    let backend = Backend::start(store, &settings)?;
     let hub = watch::Hub::start(backend.clone(), &settings);
     let registry = Arc::new(service::Registry::new(backend.clone(), hub, settings.max_queue));
     let (reporter, health) = tonic_health::server::health_reporter();
@@ -76,7 +79,7 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
             service!($server::from_arc(registry.clone())).max_decoding_message_size(MAX_REQUEST_BYTES)
         };
     }
-    let gate = Gate::new(tokens, settings.default_deadline);
+    let gate = Gate::new(tokens, settings.default_deadline, backend.budget.clone());
     let router = settings
         .server()
         .layer(gate.clone())

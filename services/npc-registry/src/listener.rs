@@ -3,9 +3,11 @@
 use std::convert::Infallible;
 use std::io;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
@@ -22,11 +24,27 @@ const CONNECTIONS_WAITING: usize = 64;
 
 /// A handle on the connection that a call came by. Each request has one among its extensions.
 #[derive(Clone, Default)]
-pub struct Line(CancellationToken);
+pub struct Line {
+    cut: CancellationToken,
+    /// When its client last took a part of a large or streamed answer.
+    progress: Arc<Mutex<Option<Instant>>>,
+}
 
 impl Line {
     pub fn cut(&self) {
-        self.0.cancel();
+        self.cut.cancel();
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.cut.is_cancelled()
+    }
+
+    pub fn note_progress(&self) {
+        *self.progress.lock() = Some(Instant::now());
+    }
+
+    pub fn has_stood_for(&self, time: Duration) -> bool {
+        self.progress.lock().is_none_or(|last| last.elapsed() > time)
     }
 }
 
@@ -81,13 +99,13 @@ impl Connection {
                     tokio::time::timeout(LONGEST_HANDSHAKE, tls.accept(socket)).await??;
                 let line = line.clone();
                 tokio::spawn(async move {
-                    line.0.run_until_cancelled(distrusted).await;
+                    line.cut.run_until_cancelled(distrusted).await;
                     line.cut();
                 });
                 Box::new(stream)
             }
         };
-        Ok(Self { io, is_cut: Box::pin(line.0.clone().cancelled_owned()), line })
+        Ok(Self { io, is_cut: Box::pin(line.cut.clone().cancelled_owned()), line })
     }
 
     /// Fails once the line is cut, and until then arranges to be woken when it is.

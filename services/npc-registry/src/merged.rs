@@ -34,8 +34,10 @@ impl<K: Copy + Ord + Hash + Send + Sync + 'static, V: Clone + Send + 'static> Me
                     let mut keys: Vec<_> = waiters.iter().map(|(key, _)| *key).collect();
                     keys.sort_unstable();
                     keys.dedup();
-                    let mut found =
-                        backend.run_here(|store| store.glance(|tx| load(tx, &keys))).map_err(status);
+                    let mut found = backend
+                        .connections
+                        .run_here(|store| store.glance(|tx| load(tx, &keys)))
+                        .map_err(status);
                     while let Some((key, waiter)) = waiters.pop() {
                         let is_shared = waiters.iter().any(|(other, _)| *other == key);
                         let take = |found: &mut HashMap<K, V>| {

@@ -70,7 +70,7 @@ impl Readiness {
 
     fn database_problem(&self, findings: &Findings) -> Option<String> {
         // Any call's answer counts, so a replica whose check waits behind its calls is not taken for a dead one.
-        if self.backend.silence() > LONGEST_SILENCE {
+        if self.backend.connections.silence() > LONGEST_SILENCE {
             return Some(
                 findings.failure.clone().unwrap_or_else(|| "the database does not answer".to_owned()),
             );

@@ -50,6 +50,10 @@ pub struct Settings {
     #[arg(long, env = "NPC_MAX_QUEUE", value_name = "N", default_value_t = 2048, value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub max_queue: u32,
 
+    /// How many MiB calls and streams may hold between them. One large call at a time may take more
+    #[arg(long, env = "NPC_MEMORY_BUDGET_MIB", value_name = "N", default_value_t = 96, value_parser = value_parser!(u32).range(8..=1_000_000))]
+    pub memory_budget_mib: u32,
+
     /// How many event streams may be open
     #[arg(long, env = "NPC_MAX_WATCHERS", value_name = "N", default_value_t = 10_000, value_parser = value_parser!(u32).range(..=1_000_000))]
     pub max_watchers: u32,

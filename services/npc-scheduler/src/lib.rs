@@ -33,7 +33,7 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
     };
     migrated?;
 
-    let ticker = Arc::new(Ticker::new(store.clone()));
+    let ticker = Arc::new(Ticker::for_workers(store.clone(), settings.workers));
     let workers = Arc::new(Semaphore::new(settings.workers as usize));
     let monitor =
         Arc::new(monitor::Monitor::new(store.clone(), ticker.clone(), settings.stall_after, live, ready));
@@ -51,6 +51,7 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
         metrics::counter!("npc_scheduler_failures_total", "task" => task).increment(0);
     }
     let mut cron = JobScheduler::new().await?;
+    let audited = ticker.clone();
     let (free, stopping) = (workers.clone(), stop.clone());
     cron.add(Job::new_tz("* * * * * *", chrono::Utc, move |_, _| {
         tick::start_worker(&ticker, &free, &stopping)
@@ -62,7 +63,7 @@ pub async fn serve(settings: Settings, stop: CancellationToken) -> anyhow::Resul
     cron.add(job("vacuum", "*/3 * * * * *", move || vacuumed.vacuum_regions(&mut left.lock()))?).await?;
     cron.add(job("statistics", "*/3 * * * * *", move || analysed.refresh_statistics())?).await?;
     cron.add(job("housekeeping", "*/3 * * * * *", move || store.prune(&retention))?).await?;
-    cron.add(job("audit", "*/20 * * * * *", move || auditor.run())?).await?;
+    cron.add(job("audit", "*/20 * * * * *", move || audited.between_long_batches(|| auditor.run()))?).await?;
     cron.start().await?;
     tracing::info!(target: "start", %probes, "serving");
 

@@ -7,10 +7,12 @@ mod codec;
 mod mask;
 pub mod reflect;
 mod status;
+mod weight;
 mod wire;
 
 pub use call::{Call, Paged, Write};
 pub use client::{Client, Messages};
+pub use codec::{ADMISSION, Admission};
 pub use mask::{apply_mask, check_etag, etag_of};
 pub use status::{faults_of, reason_of, to_status};
 pub use wire::{FromWire, ToWire, basic_view, event, to_json};

@@ -6,11 +6,15 @@ use std::ops::RangeInclusive;
 use crate::data::Object;
 use crate::{Error, Fault, Result, limits};
 
+/// Nobody reads more, and a million would take a gigabyte.
+const MOST_KEPT: usize = 20_000;
+
 /// Collects every fault of an input while a check walks it, so that one answer names them all.
 #[derive(Debug, Default)]
 pub struct Faults {
     path: String,
     found: Vec<Fault>,
+    count: usize,
 }
 
 impl Faults {
@@ -33,7 +37,7 @@ impl Faults {
     }
 
     pub fn count(&self) -> usize {
-        self.found.len()
+        self.count
     }
 
     pub fn at<T>(&mut self, field: &str, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -75,7 +79,10 @@ impl Faults {
 
     /// Reports the current field.
     pub fn here(&mut self, problem: impl Display) {
-        self.found.push(Fault { field: self.path.clone(), problem: problem.to_string() });
+        self.count += 1;
+        if self.found.len() < MOST_KEPT {
+            self.found.push(Fault { field: self.path.clone(), problem: problem.to_string() });
+        }
     }
 
     pub fn add(&mut self, field: &str, problem: impl Display) {

@@ -22,9 +22,12 @@ pub const JSON_BYTES: usize = 64 * 1024;
 pub const JSON_DEPTH: usize = 32;
 pub const SECTORS_A_REGION: usize = 100_000;
 pub const WARPS_A_SECTOR: usize = 100_000;
+pub const WARPS_A_REGION: usize = 2_000_000;
 pub const NPCS_A_REGION: u32 = 100_000;
 pub const ROSTERS_A_REGION: usize = 10_000;
 pub const LODGINGS_A_REGION: usize = 20_000;
+/// The memory that the rosters and lodging of one region take.
+pub const LAYOUT_BYTES: usize = 64 << 20;
 pub const TAGS: usize = 4096;
 pub const POOL_NAMES: usize = 2_000;
 /// Traits, skills, amenities, allies, rivals and each list of a loadout.

@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use npc_core::{Invariant, NpcId, RegionId, Time, Violation, rule};
+use npc_core::{Invariant, NpcId, RegionId, Time, Violation, Want, rule};
 use uuid::Uuid;
 
+use crate::loader::serving_in;
 use crate::schema::{npc_characters as npcs, npc_death_log, regions};
 use crate::sql::sql;
 use crate::{Error, Result, Target, Tx};
 
 const REGIONS_AN_AUDIT: i64 = 200;
 const NPCS_AN_AUDIT: i32 = 10_000;
+/// In a region with more dead and retired NPCs than this, only the living are checked.
+const MOST_ENDED_CAREERS: i64 = 5_000;
 
 #[derive(Debug, Default)]
 pub struct Audit {
@@ -55,15 +58,26 @@ impl Tx<'_> {
     }
 
     pub fn check_region(&mut self, id: RegionId) -> Result<Vec<Violation>> {
-        let next_due_at = self.find_region(Target::Region(id))?.next_due_at.map(Time::from);
+        let row = self.find_region(Target::Region(id))?;
         let of_region = npcs::table.filter(npcs::home_region_id.eq(id.0));
+        let beyond = of_region.select(npcs::id).offset(i64::from(row.population) + MOST_ENDED_CAREERS);
+        let has_long_history = beyond.first::<Uuid>(self.conn).optional()?.is_some();
         let deaths = npc_death_log::table.filter(npc_death_log::npc_id.eq(npcs::id)).count().single_value();
-        let logged: Vec<(Uuid, i64)> =
-            of_region.select((npcs::id, deaths.assume_not_null())).load(self.conn)?;
+        let counts = (npcs::id, deaths.assume_not_null());
+        let (whom, logged): (_, Vec<(Uuid, i64)>) = if has_long_history {
+            (Want::Serving, npcs::table.filter(serving_in(id.0)).select(counts).load(self.conn)?)
+        } else {
+            (Want::Everyone, of_region.select(counts).load(self.conn)?)
+        };
         let logged: HashMap<_, _> =
             logged.into_iter().map(|(npc, count)| (NpcId(npc), count as u32)).collect();
         let checked = self.inspect(Target::Region(id), |region| {
-            rule::check(region, &|npc| logged.get(&npc).copied().unwrap_or(0), next_due_at)
+            rule::check_among(
+                region,
+                whom,
+                &|npc| logged.get(&npc).copied().unwrap_or(0),
+                row.next_due_at.map(Time::from),
+            )
         });
         match checked {
             Err(Error::Unreadable(detail)) => {

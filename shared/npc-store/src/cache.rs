@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::{Layout, Map, Sector, Station};
+use npc_core::{Changes, Layout, Map, Sector, Station};
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
 use rustc_hash::FxHashMap;
@@ -135,10 +135,7 @@ impl Cached for Layout {
     }
 
     fn bytes(&self) -> usize {
-        let pools = self.rosters.values().map(|roster| &roster.name_pool);
-        let names: usize =
-            pools.map(|pool| pool.names.len() + pool.first_names.len() + pool.surnames.len()).sum();
-        256 + (self.rosters.len() + self.lodgings.len()) * 768 + names * 48
+        Layout::bytes(self)
     }
 
     fn load(
@@ -171,4 +168,51 @@ impl Cached for Layout {
         }
         Ok(layouts)
     }
+}
+
+/// A layout after changes that have just been stored. Their rows are read back, so that it is exactly what another
+/// process would load, but for the cost of those rows alone.
+pub(crate) fn revised(
+    conn: &mut PgConnection,
+    schedules: &ScheduleCache,
+    old: &Layout,
+    changes: &Changes,
+) -> Result<Layout> {
+    let mut layout = old.clone();
+    changes
+        .deleted_rosters
+        .iter()
+        .chain(changes.rosters.iter().map(|it| &it.id))
+        .for_each(|id| layout.remove_roster(*id));
+    changes
+        .deleted_lodgings
+        .iter()
+        .chain(changes.lodgings.iter().map(|it| &it.id))
+        .for_each(|id| layout.remove_lodging(*id));
+    if !changes.rosters.is_empty() {
+        let written = npc_rosters::table
+            .filter(npc_rosters::id.eq_any(Vec::from_iter(changes.rosters.iter().map(|it| it.id.0))));
+        let rows = written.select(RosterRow::as_select()).load(conn)?;
+        let templates = schedules.get(conn, rows.iter().map(|row| row.schedule_id))?;
+        rows.into_iter().for_each(|row| layout.put_roster(row.roster(&templates)));
+    }
+    if !changes.lodgings.is_empty() {
+        let ids = Vec::from_iter(changes.lodgings.iter().map(|it| it.id.0));
+        for row in npc_barracks::table
+            .filter(npc_barracks::id.eq_any(&ids))
+            .select(BarracksRow::as_select())
+            .load(conn)?
+        {
+            layout.put_lodging(row.lodging()?);
+        }
+        for row in outlaw_bases::table
+            .filter(outlaw_bases::id.eq_any(&ids))
+            .select(BaseRow::as_select())
+            .load(conn)?
+        {
+            layout.put_lodging(row.lodging()?);
+        }
+    }
+    layout.check_growth(old)?;
+    Ok(layout)
 }

@@ -1,11 +1,11 @@
 //! The commands that take more than one lock and one rule.
 
 use diesel::prelude::*;
-use npc_core::{Death, DeathReport, NpcId, Profile, RosterId, ShipId, rule};
+use npc_core::{NpcId, Profile, RosterId, ShipId, rule};
 use uuid::Uuid;
 
 use crate::schema::npc_characters as npcs;
-use crate::{Error, Result, Target, Tx};
+use crate::{Result, Target, Tx};
 
 impl Tx<'_> {
     pub fn reassign(&mut self, id: NpcId, roster: RosterId) -> Result<Profile> {
@@ -21,18 +21,6 @@ impl Tx<'_> {
             rest.first_mut().unwrap_or(&mut origin[0]).profile(id)
         });
         self.unless_moved(Target::Npc(id), from, outcome)
-    }
-
-    /// A repeated report gets the first answer, even if the NPC has respawned or gone since.
-    pub fn report_death(&mut self, report: DeathReport) -> Result<Death> {
-        let target = Target::Npc(report.npc_id);
-        let row = self.lock_region(target);
-        if matches!(row, Ok(_) | Err(Error::Rule(_)))
-            && let Some(death) = self.logged_death(&report)?
-        {
-            return Ok(death);
-        }
-        self.command_locked(target, row?, |region| rule::report_death(region, report))
     }
 
     pub fn report_ship_destroyed(&mut self, ship: ShipId) -> Result<Profile> {

@@ -91,6 +91,8 @@ impl Tx<'_> {
 
     pub fn apply_content(&mut self, pack: Pack<'_>) -> Result<PackOutcome> {
         self.lock(Lock::Content, 0)?;
+        // Its regions are built one after another.
+        self.make_room_for(pack.regions.iter().map(RegionSpec::population).max().unwrap_or(0))?;
         let outcome = rule::apply_pack(self, pack)?;
         if outcome.definitions_changed > 0 {
             self.announce(

@@ -12,12 +12,12 @@ use crate::cache::Caches;
 use crate::format::plan;
 use crate::loader::Loader;
 use crate::rows::{EngagementRow, NpcRows, Timestamp, VacancyRow, everyone, schedules_of};
-use crate::schema::{engagements, npc_characters};
+use crate::schema::npc_characters;
 use crate::sql::sql;
 use crate::table::Row;
 use crate::types::Address;
 
-/// The most due NPCs, and the most due seats, that one region loads while it keeps pace.
+/// The most due NPCs, seats and engagements, of each, that one region loads while it keeps pace.
 const DUE_A_REGION: i32 = 1_500;
 const RECORDS_A_STATEMENT: usize = 5_000;
 
@@ -89,11 +89,24 @@ pub(crate) fn load(
         workload.found.vacancies.push(vacancy);
     }
 
-    let due = engagements::table
-        .filter(engagements::region_id.eq_any(&ids))
-        .filter(engagements::due_at.le(now.utc()));
-    for row in due.select(EngagementRow::as_select()).load(conn)? {
-        workloads.entry(row.region_id).or_default().found.engagements.push(row.engagement()?);
+    // In the order of chores: leases by id, and then requests by age.
+    static ENGAGEMENTS: LazyLock<String> = LazyLock::new(|| {
+        format!(
+            "SELECT {}, e.is_last FROM unnest(?) r (id), LATERAL (
+                 SELECT *, row_number() OVER (ORDER BY due_at, CASE WHEN state = 'waiting' THEN serial END NULLS FIRST, id
+                     ROWS CURRENT ROW) = ? AS is_last
+                 FROM engagements WHERE region_id = r.id AND due_at <= ?
+                 ORDER BY due_at, CASE WHEN state = 'waiting' THEN serial END NULLS FIRST, id LIMIT ?
+             ) e",
+            EngagementRow::list("e")
+        )
+    });
+    for (row, is_last) in
+        sql!(&ENGAGEMENTS, &ids, most, now.utc(), most).rows::<(EngagementRow, bool)>(conn)?
+    {
+        let (workload, engagement) = (workloads.entry(row.region_id).or_default(), row.engagement()?);
+        engagement.due().filter(|_| is_last).into_iter().for_each(|due| workload.cut_off(due));
+        workload.found.engagements.push(engagement);
     }
     Ok(workloads)
 }

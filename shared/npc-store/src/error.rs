@@ -1,5 +1,5 @@
 use diesel::result::{DatabaseErrorKind, Error as DieselError};
-use npc_core::Reason;
+use npc_core::{Reason, RegionId};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,6 +23,11 @@ pub enum Error {
     /// It lost a race with another transaction, and is tried again.
     #[error("conflict with another transaction: {0}")]
     Conflict(String),
+    /// Nothing was done, because the transaction had chosen not to wait.
+    #[error("another transaction holds region {0}")]
+    Busy(RegionId),
+    #[error("the memory budget has no room for it")]
+    NoRoom,
     #[error("the database's schema is newer than this release knows (migration {0}); upgrade this binary")]
     SchemaTooNew(String),
     #[error("stored JSON cannot be processed: {0}")]
@@ -44,7 +49,9 @@ impl Error {
             | Self::DiskFull(_)
             | Self::Exhausted(_)
             | Self::Conflict(_)
+            | Self::Busy(_)
             | Self::SchemaTooNew(_) => Reason::Unavailable,
+            Self::NoRoom => Reason::Overloaded,
             Self::DeadlineExceeded => Reason::DeadlineExceeded,
             Self::BadUrl(_) | Self::Unreadable(_) | Self::Internal(_) => Reason::Internal,
         }
@@ -99,6 +106,7 @@ impl From<&DieselError> for Error {
             (.., Some("roster_ref_is_unique")) => {
                 Reason::AlreadyExists.because("another region has that bang_roster_ref").into()
             }
+            (.., Some("answered_requests_pkey")) => Self::Conflict(error.to_string()),
             (_, Some("42501"), _) => {
                 Self::internal(format_args!("{error}; the role must own the database and its tables"))
             }

@@ -2,16 +2,18 @@
 
 use diesel::prelude::*;
 
-use npc_core::{Flags, Found, LodgingId, Motion, NpcId, RegionId, Source, Timetable, Want};
+use npc_core::{Flags, Found, LodgingId, Motion, NpcId, RegionId, Source, Stage, Timetable, Want};
 use parking_lot::{Mutex, MutexGuard};
 use uuid::Uuid;
 
-use crate::Result;
+use crate::bounded::load_charged;
 use crate::cache::Caches;
 use crate::format::plan;
 use crate::rows::{EngagementRow, NpcRows, VacancyRow, everyone, schedules_of};
 use crate::schema::{engagements, npc_characters as npcs, npc_vacancies};
-use crate::sql::sql;
+use crate::sql::{Sql, sql};
+use crate::types::PgEnum;
+use crate::{Account, Result};
 
 /// A dispatch nearly always finds its squad among this many of a ring's NPCs.
 const RECORDS_A_RING: usize = 24;
@@ -19,6 +21,7 @@ const RECORDS_A_RING: usize = 24;
 pub(crate) struct Loader<'c> {
     conn: Mutex<&'c mut PgConnection>,
     pub caches: &'c Caches,
+    memory: &'c Account,
 }
 
 impl Source for Loader<'_> {
@@ -49,6 +52,26 @@ fn residents(lodging: Uuid) -> _ {
     npcs::home_barracks_id.eq(lodging).or(npcs::home_outlaw_base_id.eq(lodging))
 }
 
+#[diesel::dsl::auto_type]
+pub(crate) fn is_serving() -> _ {
+    let (kia, retired): (PgEnum<Stage>, PgEnum<Stage>) = (PgEnum(Stage::Kia), PgEnum(Stage::Retired));
+    npcs::lifecycle_stage.ne(kia).and(npcs::lifecycle_stage.ne(retired))
+}
+
+/// A region's NPCs who are neither dead for good nor retired, found without visiting those who are. Each
+/// of the living is scanned, or has a due time, or needs help.
+pub(crate) fn serving_in(region: Uuid) -> Sql<'static, diesel::sql_types::Bool> {
+    sql!(
+        "npc_characters.id = ANY(ARRAY(
+             SELECT npc_id FROM npc_positions WHERE NOT indexed AND region_id = ?
+             UNION ALL SELECT npc_id FROM npc_positions WHERE region_id = ? AND indexed_due_at IS NOT NULL
+             UNION ALL SELECT npc_id FROM npc_positions WHERE needs_help AND region_id = ?))",
+        region,
+        region,
+        region
+    )
+}
+
 /// NPCs whose mentor or successor is one of these.
 #[diesel::dsl::auto_type]
 pub(crate) fn referring(ids: Vec<Uuid>) -> _ {
@@ -57,8 +80,8 @@ pub(crate) fn referring(ids: Vec<Uuid>) -> _ {
 }
 
 impl<'c> Loader<'c> {
-    pub fn new(conn: &'c mut PgConnection, caches: &'c Caches) -> Self {
-        Self { conn: Mutex::new(conn), caches }
+    pub fn new(conn: &'c mut PgConnection, caches: &'c Caches, memory: &'c Account) -> Self {
+        Self { conn: Mutex::new(conn), caches, memory }
     }
 
     pub fn conn(&self) -> MutexGuard<'_, &'c mut PgConnection> {
@@ -74,6 +97,17 @@ impl<'c> Loader<'c> {
         let vacancies = npc_vacancies::table.select(VacancyRow::as_select()).into_boxed();
         let query = match want {
             Want::Everyone => all.filter(ours),
+            Want::Serving => all.filter(serving_in(region)),
+            Want::Backups(roster) => all.filter(sql!(
+                "id = ANY(ARRAY(SELECT id FROM (
+                     SELECT id, row_number() OVER (
+                         PARTITION BY seat / coalesce(squad_size, 1) % ? ORDER BY status = 'off_duty', spawned_at, id DESC) AS rank
+                     FROM npc_characters JOIN npc_positions ON npc_id = id
+                     WHERE roster_id = ? AND seat IS NOT NULL AND status < 'kia') ranked WHERE rank <= ?))",
+                npc_core::SHIFTS as i32,
+                roster.0,
+                Want::BACKUPS_A_SHIFT as i64
+            )),
             Want::Npcs(ids) => all.filter(npcs::id.eq_any(uuids(ids))),
             Want::Authored => all.filter(ours.and(npcs::key.is_not_null())),
             Want::Keyed(key) => all.filter(ours.and(npcs::key.eq(key))),
@@ -93,7 +127,7 @@ impl<'c> Loader<'c> {
                 npcs::roster_id.eq(roster.0).and(npcs::seat.is_not_null()).and(npcs::name.eq_any(names)),
             ),
             Want::Residents(id) => all.filter(residents(id.0)),
-            Want::LivingBy(schedules) => all.filter(ours.and(npcs::schedule_id.eq_any(uuids(schedules)))),
+            Want::LivingBy(schedules) => all.filter(ours.and(npcs::schedule_id.eq_any(uuids(schedules))).and(is_serving())),
             Want::FlaggedLivingBy(schedules) => all
                 .filter(ours.and(npcs::schedule_id.eq_any(uuids(schedules))).and(npcs::flags.is_not_null())),
             Want::Unhoused(rosters) => all
@@ -124,7 +158,7 @@ impl<'c> Loader<'c> {
                 return of_region(region, engagements.filter(open).load(conn)?);
             }
         };
-        let mut rows: Vec<NpcRows> = query.load(conn)?;
+        let mut rows: Vec<NpcRows> = load_charged(conn, self.memory, query)?;
         // The region is tested here, so that the planner cannot prefer its index to the narrower one.
         rows.retain(|(record, _)| record.home_region_id == region);
         let schedules = schedules_of(conn, self.caches, &rows)?;

@@ -24,7 +24,7 @@ use crate::{Result, Tx};
 /// A row is closed once its events take this much before compression.
 const ROW_BYTES: usize = 128 * 1024;
 const ROWS_A_READ: i64 = 500;
-const BYTES_A_READ: i64 = 256 * 1024;
+const BYTES_A_READ: i64 = 128 * 1024;
 /// What PostgreSQL adds to a row, with its index entries.
 const ROW_OVERHEAD_BYTES: i64 = 150;
 /// Every writer waits for the holder of the log's lock, so a frozen one is ended sooner than others.
@@ -79,6 +79,11 @@ impl Chunk {
         self.cursor_after(self.event_count as usize)
     }
 
+    /// About how much memory it takes together with its events.
+    pub fn bytes_decoded(&self) -> usize {
+        256 + self.payload.len() + 2 * event::unpacked_bytes(&self.payload)
+    }
+
     pub fn events(&self) -> Vec<Event> {
         event::unpack(&self.payload, self.event_count as usize, &self.schedules)
     }
@@ -88,6 +93,8 @@ impl Chunk {
 #[derive(Default)]
 pub(crate) struct Outbox {
     regions: Vec<Option<Uuid>>,
+    /// `None` stands for the transaction's caller.
+    callers: Vec<Option<Arc<str>>>,
     counts: Vec<i32>,
     payloads: Vec<Vec<u8>>,
     pub moves: usize,
@@ -96,13 +103,23 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn push(&mut self, region: Option<RegionId>, events: Vec<Event>) -> Result<()> {
+        self.push_for(None, region, events.into_iter())
+    }
+
+    pub fn push_for(
+        &mut self,
+        caller: Option<Arc<str>>,
+        region: Option<RegionId>,
+        events: impl ExactSizeIterator<Item = Event>,
+    ) -> Result<()> {
         let (mut packer, total) = (Packer::default(), events.len());
-        for (index, event) in events.into_iter().enumerate() {
+        for (index, event) in events.enumerate() {
             self.set_aside.extend(event.npc_id().filter(|_| event.kind() == EventKind::NpcSetAside));
             self.moves += usize::from(matches!(event, Event::Move(Move { caught_up: false, .. })));
             packer.push(&event)?;
             if packer.bytes() >= ROW_BYTES || index + 1 == total {
                 self.regions.push(region.map(Uuid::from));
+                self.callers.push(caller.clone());
                 self.counts.push(packer.count);
                 self.payloads.push(std::mem::take(&mut packer).finish());
             }
@@ -122,12 +139,13 @@ fn running_sums(sizes: impl Iterator<Item = i64>) -> Vec<i64> {
 
 impl Tx<'_> {
     pub(crate) fn append_events(&mut self, caller: Option<&str>, idle_timeout: Duration) -> Result<()> {
-        let Outbox { regions, counts, payloads, .. } = &self.outbox;
+        let Outbox { regions, callers, counts, payloads, .. } = &self.outbox;
         if counts.is_empty() {
             return Ok(());
         }
         let positions = running_sums(counts.iter().map(|&count| count.into()));
         let offsets = running_sums(payloads.iter().map(|payload| payload.len() as i64 + ROW_OVERHEAD_BYTES));
+        let callers: Vec<_> = callers.iter().map(|own| own.as_deref().or(caller)).collect();
         let tokens: Vec<i64> = counts.iter().map(|_| rand::random()).collect();
         let idle = idle_timeout.min(LONGEST_IDLE_WITH_LOCK).as_millis().to_string();
         sql!(
@@ -139,10 +157,10 @@ impl Tx<'_> {
         // A statement of its own, so that its snapshot is taken after the lock is granted.
         sql!(
             "INSERT INTO event_log
-             SELECT head.position + u.position, head.end_offset + u.end_offset, u.token, statement_timestamp(), u.count, u.region, ?, u.payload
+             SELECT head.position + u.position, head.end_offset + u.end_offset, u.token, statement_timestamp(), u.count, u.region, u.caller, u.payload
              FROM (SELECT position, end_offset FROM event_log ORDER BY position DESC LIMIT 1) head,
-                 unnest(?, ?, ?, ?, ?, ?) u (position, end_offset, token, count, region, payload)",
-            caller, positions, offsets, tokens, counts, regions, payloads
+                 unnest(?, ?, ?, ?, ?, ?, ?) u (position, end_offset, token, count, region, caller, payload)",
+            positions, offsets, tokens, counts, regions, callers, payloads
         )
         .run(self.conn)
         .map(drop)

@@ -109,7 +109,7 @@ fn save_sectors(conn: &mut PgConnection, region: Uuid, old: &Map, new: &Map) -> 
 }
 
 pub(crate) fn save(conn: &mut PgConnection, outcome: &Outcome) -> Result<()> {
-    let Outcome { row, old_map: old, changes } = outcome;
+    let Outcome { row, old_map: old, changes, .. } = outcome;
     let Some(new) = &changes.map else { return Ok(()) };
     save_sectors(conn, row.id, old, new)?;
     let changed = new.stations().iter().filter(|station| old.station(&station.station_id) != Some(station));

@@ -44,6 +44,7 @@ impl Tx<'_> {
                 ))
                 .into());
         }
+        self.make_room_for(spec.population())?;
         let mut spec = std::borrow::Cow::Borrowed(spec);
         match numbering {
             Numbering::AsGiven if spec.has_provisional_ids() => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diesel::prelude::*;
-use npc_core::{Changes, Map, Presence, RegionState, Time};
+use npc_core::{Changes, Layout, Map, Presence, RegionState, Time};
 
 use crate::due::Survey;
 use crate::loader::uuids;
@@ -20,10 +20,13 @@ use crate::{Error, Result, Tx};
 const LARGEST_SCANNED_POPULATION: u32 = 300;
 
 pub(crate) struct Outcome {
-    /// The region's row and map as they were.
+    /// The region's row, map and layout as they were.
     pub row: RegionRow,
     pub old_map: Arc<Map>,
+    pub old_layout: Arc<Layout>,
     pub changes: Changes,
+    /// Whose its events are, in runs of so many. Any that are left over are those of the transaction's caller.
+    pub callers: Vec<(Option<Arc<str>>, usize)>,
 }
 
 impl Outcome {
@@ -76,7 +79,7 @@ impl Tx<'_> {
             outcomes.iter().filter(|outcome| outcome.changes.region_deleted).map(|outcome| &outcome.row.id)
         );
 
-        for Outcome { row, changes, .. } in &mut outcomes {
+        for Outcome { row, old_layout, changes, .. } in &mut outcomes {
             if changes.rosters.len()
                 + changes.deleted_rosters.len()
                 + changes.lodgings.len()
@@ -84,6 +87,10 @@ impl Tx<'_> {
                 > 0
             {
                 row.layout_stamp = rand::random();
+                if row.version.is_some() && !changes.region_deleted {
+                    let layout = crate::cache::revised(conn, &self.caches.schedules, old_layout, changes)?;
+                    self.caches.layouts.put(row, Arc::new(layout));
+                }
             }
             if let Some(map) = &changes.map {
                 row.map_stamp = rand::random();
@@ -95,9 +102,14 @@ impl Tx<'_> {
         save_regions(conn, &outcomes, survey)?;
         outcomes.iter().try_for_each(|outcome| save_occasion(conn, outcome))?;
         outcomes.iter().for_each(|outcome| self.history.note_news(&outcome.changes));
-        outcomes
-            .into_iter()
-            .try_for_each(|Outcome { changes, .. }| self.outbox.push(Some(changes.state.id), changes.events))
+        for Outcome { changes, callers, .. } in outcomes {
+            let (region, mut events) = (Some(changes.state.id), changes.events.into_iter());
+            for (caller, count) in callers {
+                self.outbox.push_for(caller, region, events.by_ref().take(count))?;
+            }
+            self.outbox.push_for(None, region, events)?;
+        }
+        Ok(())
     }
 }
 

@@ -21,15 +21,37 @@ use crate::types::{Address, Json, Tid};
 /// A Rust type with one obvious SQL type.
 pub trait Typed {
     type Sql;
+
+    /// About how much memory it takes beyond its own size, once the core has parsed it.
+    fn weight(&self) -> usize {
+        0
+    }
 }
 
 macro_rules! typed {
     ($($rust:ty => $sql:ty),+) => {$(impl Typed for $rust { type Sql = $sql; })+};
 }
 
+impl Typed for String {
+    type Sql = st::Text;
+
+    fn weight(&self) -> usize {
+        2 * self.len()
+    }
+}
+
+impl Typed for Json {
+    type Sql = st::Jsonb;
+
+    /// Each value in it costs far more than its text.
+    fn weight(&self) -> usize {
+        2 * self.0.len() + 64 * self.0.bytes().filter(|byte| *byte == b',').count()
+    }
+}
+
 typed!(
-    bool => st::Bool, i32 => st::Int4, i64 => st::Int8, f64 => st::Float8, String => st::Text, str => st::Text,
-    uuid::Uuid => st::Uuid, DateTime<Utc> => st::Timestamptz, Vec<u8> => st::Bytea, Json => st::Jsonb, Address => Tid
+    bool => st::Bool, i32 => st::Int4, i64 => st::Int8, f64 => st::Float8, str => st::Text,
+    uuid::Uuid => st::Uuid, DateTime<Utc> => st::Timestamptz, Vec<u8> => st::Bytea, Address => Tid
 );
 
 impl<T: Typed + ?Sized> Typed for &T {
@@ -38,6 +60,10 @@ impl<T: Typed + ?Sized> Typed for &T {
 
 impl<T: Typed<Sql: st::SqlType>> Typed for Option<T> {
     type Sql = st::Nullable<T::Sql>;
+
+    fn weight(&self) -> usize {
+        self.as_ref().map_or(0, T::weight)
+    }
 }
 
 impl<T: Typed<Sql: 'static>> Typed for Vec<T> {
@@ -49,6 +75,12 @@ macro_rules! typed_tuples {
     ($first:ident $($rest:ident)+) => {
         impl<$first: Typed, $($rest: Typed),+> Typed for ($first, $($rest),+) {
             type Sql = ($first::Sql, $($rest::Sql),+);
+
+            #[allow(non_snake_case, reason = "each part is named after its type")]
+            fn weight(&self) -> usize {
+                let ($first, $($rest),+) = self;
+                $first.weight() $(+ $rest.weight())+
+            }
         }
         typed_tuples!($($rest)+);
     };
@@ -100,7 +132,12 @@ impl<'a> Sql<'a, st::Bool> {
         Row: Typed + FromSqlRow<Row::Sql, Pg>,
         Sql<'a, Row::Sql>: LoadQuery<'a, PgConnection, Row>,
     {
-        Ok(Sql::<Row::Sql> { text: self.text, values: self.values, result: PhantomData }.load(conn)?)
+        Ok(self.giving::<Row>().load(conn)?)
+    }
+
+    /// As a query whose rows are of this type.
+    pub fn giving<Row: Typed>(self) -> Sql<'a, Row::Sql> {
+        Sql { text: self.text, values: self.values, result: PhantomData }
     }
 
     /// For a statement that always gives one row.

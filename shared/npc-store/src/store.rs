@@ -11,9 +11,11 @@ use crate::fitness::Refusals;
 use crate::history::History;
 use crate::log::Outbox;
 use crate::pool::{Pool, PoolSettings};
-use crate::{Error, Result, World};
+use crate::{Account, Error, Result, World};
 
 const CONFLICT_RETRIES: u32 = 3;
+/// Its record, its motion, its event and its rows.
+const BYTES_A_NEW_NPC: usize = 3_000;
 const LONGEST_SINGLE_READ: Duration = Duration::from_secs(30);
 
 /// Our statements all have an index to use, but a plan made while a table was small would scan it
@@ -41,14 +43,19 @@ pub struct Call {
     pub deadline: Instant,
     /// Named in the events of a write.
     pub caller: Option<Arc<str>>,
+    pub memory: Arc<Account>,
 }
 
 impl Call {
     pub fn within(time: Duration) -> Self {
-        Self { deadline: Instant::now() + time, caller: None }
+        Self::until(Instant::now() + time)
     }
 
-    fn time_left(&self) -> Result<Duration> {
+    pub(crate) fn until(deadline: Instant) -> Self {
+        Self { deadline, caller: None, memory: Arc::default() }
+    }
+
+    pub(crate) fn time_left(&self) -> Result<Duration> {
         self.deadline.checked_duration_since(Instant::now()).ok_or(Error::DeadlineExceeded)
     }
 }
@@ -69,6 +76,9 @@ pub struct Tx<'a> {
     pub(crate) outbox: Outbox,
     pub(crate) history: History,
     pub(crate) world: Option<World>,
+    /// How long it will wait for its first regions, if not until its deadline.
+    pub(crate) patience: Option<Duration>,
+    pub(crate) memory: Account,
     discarded: bool,
 }
 
@@ -76,6 +86,11 @@ impl Tx<'_> {
     /// Rolls back at the end, though the work succeeds.
     pub fn discard(&mut self) {
         self.discarded = true;
+    }
+
+    /// Charges the call for so many NPCs, before they are made.
+    pub fn make_room_for(&self, npcs: usize) -> Result<()> {
+        self.memory.charge(npcs.min(npc_core::limits::NPCS_A_REGION as usize) * BYTES_A_NEW_NPC)
     }
 
     /// Once a later release has migrated the database, our statements can fail in any way.
@@ -171,6 +186,7 @@ impl Store {
         work: &mut dyn FnMut(&mut Tx<'_>) -> Result<T>,
     ) -> Result<T> {
         self.with_connection(|tx| {
+            tx.memory = call.memory.branch();
             let left =
                 call.time_left().map_err(|error| (error, false))?.as_millis().clamp(1, i32::MAX as u128);
             let (idle, overrides) = (self.idle_timeout.as_millis(), tx.overrides);
@@ -216,6 +232,8 @@ impl Store {
                 outbox: Outbox::default(),
                 history: History::new(self.keeps_history),
                 world: None,
+                patience: None,
+                memory: Account::default(),
                 discarded: false,
             };
             let (error, may_retry) = match work(&mut tx) {

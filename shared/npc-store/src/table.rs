@@ -17,6 +17,10 @@ macro_rules! row {
 
         impl $crate::sql::Typed for $name {
             type Sql = ($(<$crate::schema::$table::$field as diesel::Expression>::SqlType,)+);
+
+            fn weight(&self) -> usize {
+                size_of::<Self>() $(+ $crate::sql::Typed::weight(&self.$field))+
+            }
         }
 
         impl $crate::table::Row for $name {

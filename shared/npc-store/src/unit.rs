@@ -21,7 +21,7 @@ use crate::sql::sql;
 use crate::{Error, Result, Tx, history};
 
 /// Something that is in one region.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Region(RegionId),
     Npc(NpcId),
@@ -32,8 +32,13 @@ pub enum Target {
 }
 
 impl Target {
+    /// Whether a command on it touches only a few NPCs, so that it can share a batch.
+    pub fn is_small(self) -> bool {
+        matches!(self, Self::Npc(_) | Self::Engagement(_) | Self::Sector(_))
+    }
+
     /// A condition on `regions`.
-    fn region(self) -> Box<dyn BoxableExpression<regions::table, Pg, SqlType = Nullable<Bool>>> {
+    pub(crate) fn region(self) -> Box<dyn BoxableExpression<regions::table, Pg, SqlType = Nullable<Bool>>> {
         let region = regions::id.nullable();
         match self {
             Self::Region(id) => Box::new(region.eq(id.0)),
@@ -78,7 +83,9 @@ impl Tx<'_> {
         rule: impl FnOnce(&mut Region<'_>) -> npc_core::Result<T>,
     ) -> Result<T> {
         let row = self.lock_region(target)?;
-        self.command_locked(target, row, rule)
+        let locked = row.id.into();
+        let outcome = self.commands(vec![row], |regions| rule(&mut regions[0]));
+        self.unless_moved(target, locked, outcome)
     }
 
     /// Runs a command on several regions, which it gets in order of id.
@@ -107,20 +114,10 @@ impl Tx<'_> {
     ) -> Result<T> {
         let rows = [self.find_region(target)?];
         let opened = self.open(&rows)?;
-        let loader = Loader::new(self.conn, self.caches);
+        let memory = self.memory.branch();
+        let loader = Loader::new(self.conn, self.caches, &memory);
         let mut regions = opened.into_iter().map(|opened| opened.into_region(&loader));
         rule(&loader, &mut regions.next().ok_or_else(|| target.not_found())?)
-    }
-
-    pub(crate) fn command_locked<T>(
-        &mut self,
-        target: Target,
-        row: RegionRow,
-        rule: impl FnOnce(&mut Region<'_>) -> npc_core::Result<T>,
-    ) -> Result<T> {
-        let locked = row.id.into();
-        let outcome = self.commands(vec![row], |regions| rule(&mut regions[0]));
-        self.unless_moved(target, locked, outcome)
     }
 
     /// An NPC may have been reassigned while its old region's lock was awaited.
@@ -147,21 +144,6 @@ impl Tx<'_> {
         row.ok_or_else(|| target.not_found())
     }
 
-    pub(crate) fn lock_region(&mut self, target: Target) -> Result<RegionRow> {
-        let query = regions::table.filter(target.region()).select(RegionRow::as_select()).for_no_key_update();
-        query.get_result(self.conn).optional()?.ok_or_else(|| target.not_found())
-    }
-
-    /// In order of id, which is the one order in which locks are taken.
-    pub(crate) fn lock_regions(&mut self, ids: &[RegionId]) -> Result<Vec<RegionRow>> {
-        let wanted = regions::table.filter(regions::id.eq_any(uuids(ids))).order(regions::id);
-        let rows = wanted.select(RegionRow::as_select()).for_no_key_update().load(self.conn)?;
-        match ids.iter().find(|id| rows.binary_search_by_key(&id.0, |row| row.id).is_err()) {
-            Some(&missing) => Err(Target::Region(missing).not_found()),
-            None => Ok(rows),
-        }
-    }
-
     fn commands<T>(
         &mut self,
         rows: Vec<RegionRow>,
@@ -184,22 +166,37 @@ impl Tx<'_> {
         rows: Vec<RegionRow>,
         rule: impl FnOnce(&Loader<'_>, &mut Survey, &mut [Region<'_>]) -> Result<T>,
     ) -> Result<T> {
-        let opened = self.open(&rows)?;
-        let mut before: rustc_hash::FxHashMap<_, _> =
-            rows.into_iter().zip(&opened).map(|(row, opened)| (row.id, (row, opened.map.clone()))).collect();
-        let loader = Loader::new(self.conn, self.caches);
-        let mut regions: Vec<_> = opened.into_iter().map(|opened| opened.into_region(&loader)).collect();
         let mut survey = Survey::default();
-        let value = rule(&loader, &mut survey, &mut regions)?;
+        let (value, outcomes) =
+            self.run_unsaved(rows, |loader, regions| rule(loader, &mut survey, regions))?;
+        self.store_outcomes(outcomes, &survey).map(|()| value)
+    }
+
+    pub(crate) fn run_unsaved<T>(
+        &mut self,
+        rows: Vec<RegionRow>,
+        rule: impl FnOnce(&Loader<'_>, &mut [Region<'_>]) -> Result<T>,
+    ) -> Result<(T, Vec<Outcome>)> {
+        let opened = self.open(&rows)?;
+        let mut before: rustc_hash::FxHashMap<_, _> = rows
+            .into_iter()
+            .zip(&opened)
+            .map(|(row, opened)| (row.id, (row, opened.map.clone(), opened.layout.clone())))
+            .collect();
+        let loader = Loader::new(self.conn, self.caches, &self.memory);
+        let mut regions: Vec<_> = opened.into_iter().map(|opened| opened.into_region(&loader)).collect();
+        let value = rule(&loader, &mut regions)?;
         let outcome = |region: Region<'_>| {
-            let (row, old_map) =
+            let (row, old_map, old_layout) =
                 before.remove(&region.id().0).ok_or_else(|| Error::internal("a rule swapped its region"))?;
-            Ok(Outcome { row, old_map, changes: region.into_changes()? })
+            Ok(Outcome { row, old_map, old_layout, changes: region.into_changes()?, callers: Vec::new() })
         };
-        let outcomes = regions.into_iter().map(outcome).collect::<Result<Vec<_>>>()?;
+        Ok((value, regions.into_iter().map(outcome).collect::<Result<_>>()?))
+    }
+
+    pub(crate) fn store_outcomes(&mut self, outcomes: Vec<Outcome>, survey: &Survey) -> Result<()> {
         self.unlink_deleted(&outcomes)?;
-        self.save(outcomes, &survey)?;
-        Ok(value)
+        self.save(outcomes, survey)
     }
 
     /// Reassignment lets a line of succession cross regions, so a deletion may reach into others.

@@ -13,6 +13,8 @@ use crate::{Api, Proxy, Server, connect, eventually, free_port, http_get, start_
 pub enum Fault {
     KillScheduler,
     KillRegistry,
+    /// Its transaction commits, and no caller hears of it.
+    KillRegistryAfterCommit,
     FreezeSchedulerHoldingLocks,
     CrashDatabase,
     /// The primary is lost, and its address moves to the standby.
@@ -23,9 +25,10 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::KillScheduler,
         Self::KillRegistry,
+        Self::KillRegistryAfterCommit,
         Self::FreezeSchedulerHoldingLocks,
         Self::CrashDatabase,
         Self::PromoteStandby,
@@ -33,6 +36,13 @@ impl Fault {
         Self::StallLink,
     ];
 }
+
+/// Makes a `COMMIT` that stores answers wait for whoever holds advisory lock 1.
+const HOLD_COMMITS: &str = "
+    CREATE FUNCTION hold_commit() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END';
+    CREATE CONSTRAINT TRIGGER hold_commit AFTER INSERT ON answered_requests INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION hold_commit()";
 
 pub struct Cluster {
     registries: Vec<Service>,
@@ -62,15 +72,16 @@ impl Cluster {
             dir,
         };
         cluster.registries =
-            (0..2).map(|_| cluster.registry(&format!("127.0.0.1:{}", free_port()))).collect();
+            (0..2).map(|index| cluster.registry(index, &format!("127.0.0.1:{}", free_port()))).collect();
         cluster.schedulers = (0..2).map(|index| cluster.scheduler(index)).collect();
+        cluster.primary.sql().run(HOLD_COMMITS);
         cluster
     }
 
-    fn registry(&self, address: &str) -> Service {
+    fn registry(&self, index: usize, address: &str) -> Service {
         start_service(
             "npc-registry",
-            &self.url,
+            &format!("{}?application_name=registry{index}", self.url),
             self.dir.path(),
             &["--listen", address, "--idle-transaction-timeout", "2s"],
         )
@@ -101,8 +112,9 @@ impl Cluster {
             }
             Fault::KillRegistry => {
                 self.registries[victim].process.stop(Signal::SIGKILL).unwrap();
-                self.registries[victim] = self.registry(&self.registries[victim].grpc.unwrap().to_string());
+                self.restart_registry(victim);
             }
+            Fault::KillRegistryAfterCommit => self.kill_a_registry_that_commits(),
             Fault::FreezeSchedulerHoldingLocks => {
                 let victim = self.freeze_a_scheduler_holding_locks();
                 is_moving();
@@ -130,6 +142,29 @@ impl Cluster {
                 self.to_primary.stall(false);
             }
         }
+    }
+
+    fn restart_registry(&mut self, index: usize) {
+        self.registries[index] = self.registry(index, &self.registries[index].grpc.unwrap().to_string());
+    }
+
+    /// Holds up the first commit that stores answers, kills its registry, and lets it go through.
+    fn kill_a_registry_that_commits(&mut self) {
+        let (mut sql, mut caught) = (self.primary.sql(), None);
+        sql.run("SELECT pg_advisory_lock(1)");
+        eventually("a registry to commit", || {
+            caught = sql.texts("SELECT backend_xid::text || ' ' || application_name FROM pg_stat_activity WHERE query = 'COMMIT' AND wait_event = 'advisory'").pop();
+            caught.is_some()
+        });
+        let (transaction, name) = caught.as_ref().and_then(|row| row.split_once(' ')).unwrap();
+        let victim = usize::from(name.ends_with('1'));
+        self.registries[victim].process.stop(Signal::SIGKILL).unwrap();
+        sql.run("SELECT pg_advisory_unlock(1)");
+        eventually("its answers to be stored", || {
+            sql.number(&format!("SELECT count(*) FROM answered_requests WHERE xmin::text = '{transaction}'"))
+                > 0
+        });
+        self.restart_registry(victim);
     }
 
     /// Stops whichever is first caught inside a transaction that has locked a region.

@@ -11,10 +11,12 @@ use npc_core::Reason;
 use serde_json::json;
 
 use crate::build::{civilian, duration, new_id, object};
-use crate::{Api, Mirror, PATIENCE, msg};
+use crate::{Api, Mirror, PATIENCE, at_once, msg};
 
 /// The name of the NPC whose arrival tells the watcher that it has seen everything.
 pub const LAST: &str = "The Last";
+/// So that batches are in flight when a fault strikes.
+const MEDALS_AT_ONCE: usize = 8;
 const PAUSE: Duration = Duration::from_millis(25);
 
 #[derive(Default)]
@@ -76,9 +78,16 @@ pub fn write(
         }};
     }
     while !stop.load(Ordering::Relaxed) {
-        let (name, medals) = (new_id(), vec![new_id(), new_id()]);
+        let (name, mut medals) = (new_id(), Vec::from_iter((0..MEDALS_AT_ONCE).map(|_| new_id())));
         let id = send!(CreateNpcRequest { npc: civilian(&name, region) }).npc.unwrap().id;
-        medals.iter().for_each(|medal| _ = send!(AwardMedalRequest { npc_id: &id, medal_id: medal }));
+        let award = |index: usize| {
+            let request =
+                msg!(AwardMedalRequest { request_id: new_id(), npc_id: &id, medal_id: &medals[index] });
+            insist_despite(replicas, also_retried, request).1
+        };
+        ledger.retries += at_once(MEDALS_AT_ONCE, award).into_iter().sum::<usize>();
+        acknowledged.fetch_add(MEDALS_AT_ONCE, Ordering::Relaxed);
+        medals.sort();
 
         if servers == Servers::Current {
             // A player meets it.
@@ -142,12 +151,13 @@ pub fn assert_kept(ledgers: &[Ledger], npcs: &[Npc], deaths: &[Death]) {
     assert_eq!((written.len(), deaths.len()), (expected.len(), expected.len()));
     let deaths: BTreeMap<_, _> = deaths.iter().map(|death| (&death.npc_id, death)).collect();
     for npc in written {
-        let medals = npc
+        let mut medals: Vec<_> = npc
             .role_history
             .iter()
             .flat_map(|history| &history.decorations)
             .map(|medal| medal.medal_id.clone())
             .collect();
+        medals.sort();
         assert_eq!(expected[&npc.id], &(npc.name.clone(), medals, deaths[&npc.id].clone()));
         if ledgers.iter().any(|ledger| ledger.met.contains(&npc.id)) {
             assert_eq!(

@@ -30,6 +30,10 @@ static AUDITED: LazyLock<HashSet<String>> = LazyLock::new(|| {
         .collect()
 });
 
+pub fn is_audited<R: Write>() -> bool {
+    AUDITED.contains(R::PATH)
+}
+
 /// Does the work of a write, and audits it if its call needs the admin role.
 pub fn recorded<R: Write, T>(
     tx: &mut Tx<'_>,
@@ -37,7 +41,7 @@ pub fn recorded<R: Write, T>(
     request_id: Option<RequestId>,
     work: impl FnOnce(&mut Tx<'_>) -> Result<T>,
 ) -> Result<T> {
-    if !AUDITED.contains(R::PATH) {
+    if !is_audited::<R>() {
         return work(tx);
     }
     tx.audited(|tx| work(tx), |revisions| entry(caller, R::PATH, request_id, revisions))

@@ -1,5 +1,6 @@
-//! What every call passes through: access control, its deadline, its log span and its metrics.
+//! What every call passes through: access control, its deadline, its memory, its log span and its metrics.
 
+mod meter;
 mod record;
 mod stream;
 
@@ -12,15 +13,16 @@ use std::time::{Duration, Instant};
 
 use http::{HeaderMap, Request, Response};
 use npc_api::v1::Access;
-use npc_api::{reflect, to_status};
+use npc_api::{ADMISSION, reflect, to_status};
 use npc_core::Reason;
-use npc_store::Call;
+use npc_store::{Budget, Call};
 use tokio::sync::watch;
 use tonic::body::Body;
 use tonic::{Code, Status};
 use tower::{Layer, Service};
 use tracing::Instrument;
 
+use self::meter::Meter;
 use self::record::{Meters, Record};
 use self::stream::{LAST_WORDS, Supervised};
 use crate::backend::OUTDATED;
@@ -43,6 +45,7 @@ pub struct Gate(Arc<Rules>);
 struct Rules {
     tokens: Option<Tokens>,
     default_deadline: Duration,
+    meter: Arc<Meter>,
     methods: HashMap<String, Method>,
     /// Stands for every path that is none of the methods.
     unknown: Arc<Meters>,
@@ -61,7 +64,7 @@ struct Method {
 }
 
 impl Gate {
-    pub fn new(tokens: Option<Tokens>, default_deadline: Duration) -> Self {
+    pub fn new(tokens: Option<Tokens>, default_deadline: Duration, budget: Arc<Budget>) -> Self {
         let ours = reflect::methods()
             .into_iter()
             .map(|method| (reflect::path(&method), reflect::access(&method), method.is_server_streaming()));
@@ -74,6 +77,7 @@ impl Gate {
         Self(Arc::new(Rules {
             tokens,
             default_deadline,
+            meter: Meter::start(budget),
             methods,
             unknown: Meters::new("unknown"),
             anonymous: "anonymous".into(),
@@ -206,16 +210,21 @@ where
         let span =
             tracing::info_span!("call", method = &*meters.method, caller = caller.as_deref(), traceparent);
         let mut record = Record::start(meters, span.clone());
-        let stream = method.is_some_and(|method| method.is_stream).then(|| {
-            (gate.clone().dismissal(token.map(str::to_owned)), request.extensions().get::<Line>().cloned())
-        });
+        let (meter, line) =
+            (gate.0.meter.clone(), request.extensions().get::<Line>().cloned().unwrap_or_default());
+        let needs = method.map_or(Access::Unspecified, |method| method.needs);
+        let is_stream = method.is_some_and(|method| method.is_stream);
+        let dismissal = is_stream.then(|| gate.clone().dismissal(token.map(str::to_owned)));
         let allowed = timeout(request.headers())
             .map_or(gate.0.default_deadline, |time| time.saturating_sub(DEADLINE_MARGIN));
         let deadline = Instant::now() + allowed.min(LONGEST_DEADLINE);
         let answer = admitted.map(|()| {
-            request.extensions_mut().insert(Call { deadline, caller });
             request.extensions_mut().insert(role.unwrap_or_default());
-            self.inner.call(request)
+            let memory = Arc::new(meter.budget.account());
+            let (body, admission) = meter::request(std::mem::take(request.body_mut()), &memory, needs);
+            *request.body_mut() = body;
+            request.extensions_mut().insert(Call { deadline, caller, memory });
+            ADMISSION.scope(admission, self.inner.call(request))
         });
         let unanswered = gate.0.unanswered.subscribe();
         let work = async move {
@@ -229,7 +238,7 @@ where
             let response = response.unwrap_or_else(|refusal| Ok(refusal.into_http()))?;
             record.answered();
             // A call that fails before its first message has its status among the headers.
-            Ok(match (Status::from_header_map(response.headers()), stream) {
+            Ok(match (Status::from_header_map(response.headers()), dismissal) {
                 (Some(status), _) if is_too_large_once_decompressed(&status) => {
                     let status = Status::out_of_range(status.message());
                     record.end(&status);
@@ -239,12 +248,21 @@ where
                     record.end(&status);
                     response
                 }
-                (None, Some((dismissal, line))) => {
-                    response.map(|body| Supervised::call(body, record, dismissal, line))
-                }
+                (None, Some(dismissal)) => response
+                    .map(|body| Supervised::call(meter.stream(body, line.clone()), record, dismissal, line)),
                 (None, None) => {
-                    record.succeed();
-                    response
+                    let (head, body) = response.into_parts();
+                    // Only a read may be refused after it has been done.
+                    match meter.answer(body, line, needs == Access::Reader).await {
+                        Ok(body) => {
+                            record.succeed();
+                            Response::from_parts(head, body)
+                        }
+                        Err(status) => {
+                            record.end(&status);
+                            status.into_http()
+                        }
+                    }
                 }
             })
         };

@@ -38,7 +38,7 @@ impl Supervised {
         body: Body,
         record: Record,
         dismissal: impl Future<Output = Status> + Send + 'static,
-        line: Option<Line>,
+        line: Line,
     ) -> Body {
         let (record, (dismiss, dismissed)) = (Arc::new(Mutex::new(record)), mpsc::channel(1));
         let supervised = Self { inner: Some(body), dismissed, record: Some(record.clone()) };
@@ -51,7 +51,7 @@ impl Supervised {
             // It fails only if the stream has just ended by itself.
             let _ = dismiss.try_send(status);
             if tokio::time::timeout(LAST_WORDS, dismiss.closed()).await.is_err() {
-                line.iter().for_each(Line::cut);
+                line.cut();
             }
         });
         Body::new(supervised)

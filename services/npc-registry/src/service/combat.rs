@@ -8,13 +8,14 @@ use npc_api::v1::{
     ResolveEngagementRequest, ResolveEngagementResponse, SetHandoffNotesRequest, SetHandoffNotesResponse,
 };
 use npc_api::{ToWire, read};
-use npc_core::{Error, NpcId, ResponseRequest, rule};
+use npc_core::{Death, DeathReport, Error, NpcId, ResponseRequest, rule};
 use npc_store::{DeathFilter, Target};
 use tonic::Request;
 
-use super::{Registry, convert, on_npc};
+use super::{Registry, convert};
 use crate::backend::Reply;
 use crate::paging::paging;
+use crate::write::Command;
 
 macro_rules! death_filter {
     ($request:ident) => {{
@@ -31,12 +32,13 @@ impl CombatService for Registry {
         request: Request<RequestResponseRequest>,
     ) -> Reply<RequestResponseResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let offence: ResponseRequest = convert("", request)?;
-                let engagement = tx.command(Target::Sector(offence.sector_id), |region| {
-                    rule::request_response(region, offence)
-                })?;
-                Ok(RequestResponseResponse { engagement: engagement.to_wire() })
+                Ok(Command::on(Target::Sector(offence.sector_id), move |region| {
+                    Ok(RequestResponseResponse {
+                        engagement: rule::request_response(region, offence.clone())?.to_wire(),
+                    })
+                }))
             })
             .await
     }
@@ -46,29 +48,26 @@ impl CombatService for Registry {
         request: Request<ConfirmArrivalRequest>,
     ) -> Reply<ConfirmArrivalResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, npcs): (_, Vec<_>) = read!(request; engagement_id, npc_ids)?;
-                Ok(ConfirmArrivalResponse {
-                    engagement: tx
-                        .command(Target::Engagement(id), |region| rule::confirm_arrival(region, id, &npcs))?
-                        .to_wire(),
-                })
+                Ok(Command::on(Target::Engagement(id), move |region| {
+                    Ok(ConfirmArrivalResponse {
+                        engagement: rule::confirm_arrival(region, id, &npcs)?.to_wire(),
+                    })
+                }))
             })
             .await
     }
 
     async fn begin_combat(&self, request: Request<BeginCombatRequest>) -> Reply<BeginCombatResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let npcs: Vec<NpcId> = read!(request; npc_ids)?;
                 let first = *npcs.first().ok_or_else(|| Error::invalid("npc_ids", "is required"))?;
-                Ok(BeginCombatResponse {
-                    engagement: tx
-                        .command(Target::Npc(first), |region| {
-                            rule::begin_combat(region, &npcs, request.wake)
-                        })?
-                        .to_wire(),
-                })
+                let wake = request.wake;
+                Ok(Command::on(Target::Npc(first), move |region| {
+                    Ok(BeginCombatResponse { engagement: rule::begin_combat(region, &npcs, wake)?.to_wire() })
+                }))
             })
             .await
     }
@@ -78,13 +77,13 @@ impl CombatService for Registry {
         request: Request<ExtendEngagementRequest>,
     ) -> Reply<ExtendEngagementResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, lease) = read!(request; engagement_id, lease)?;
-                Ok(ExtendEngagementResponse {
-                    engagement: tx
-                        .command(Target::Engagement(id), |region| rule::extend_engagement(region, id, lease))?
-                        .to_wire(),
-                })
+                Ok(Command::on(Target::Engagement(id), move |region| {
+                    Ok(ExtendEngagementResponse {
+                        engagement: rule::extend_engagement(region, id, lease)?.to_wire(),
+                    })
+                }))
             })
             .await
     }
@@ -94,11 +93,13 @@ impl CombatService for Registry {
         request: Request<MoveEngagementRequest>,
     ) -> Reply<MoveEngagementResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, sector) = read!(request; engagement_id, sector_id)?;
-                let engagement =
-                    tx.command(Target::Engagement(id), |region| rule::move_engagement(region, id, sector))?;
-                Ok(MoveEngagementResponse { engagement: engagement.to_wire() })
+                Ok(Command::on(Target::Engagement(id), move |region| {
+                    Ok(MoveEngagementResponse {
+                        engagement: rule::move_engagement(region, id, sector)?.to_wire(),
+                    })
+                }))
             })
             .await
     }
@@ -108,15 +109,13 @@ impl CombatService for Registry {
         request: Request<ResolveEngagementRequest>,
     ) -> Reply<ResolveEngagementResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, npcs): (_, Vec<_>) = read!(request; engagement_id, npc_ids)?;
-                Ok(ResolveEngagementResponse {
-                    engagement: tx
-                        .command(Target::Engagement(id), |region| {
-                            rule::resolve_engagement(region, id, &npcs)
-                        })?
-                        .to_wire(),
-                })
+                Ok(Command::on(Target::Engagement(id), move |region| {
+                    Ok(ResolveEngagementResponse {
+                        engagement: rule::resolve_engagement(region, id, &npcs)?.to_wire(),
+                    })
+                }))
             })
             .await
     }
@@ -148,21 +147,28 @@ impl CombatService for Registry {
         request: Request<SetHandoffNotesRequest>,
     ) -> Reply<SetHandoffNotesResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, notes) = read!(request; npc_id, shift_handoff_state)?;
-                Ok(SetHandoffNotesResponse {
-                    npc: on_npc(tx, id, |region| rule::set_handoff_notes(region, id, notes))?,
-                })
+                Ok(Command::on(Target::Npc(id), move |region| {
+                    rule::set_handoff_notes(region, id, Clone::clone(&notes))?;
+                    Ok(SetHandoffNotesResponse { npc: region.profile(id)?.to_wire() })
+                }))
             })
             .await
     }
 
     async fn report_death(&self, request: Request<ReportDeathRequest>) -> Reply<ReportDeathResponse> {
-        // The death log answers by NPC and request id for ever, so the rest cannot matter for a day either.
-        let identity = |request: &ReportDeathRequest| request.npc_id.to_ascii_lowercase().into_bytes();
         self.backend
-            .write_identified(request, identity, |tx, request| {
-                Ok(ReportDeathResponse { death: tx.report_death(convert("", request)?)?.to_wire() })
+            .command(request, |request| {
+                let report: DeathReport = convert("", request)?;
+                let (answer, repeat) =
+                    (|death: Death| ReportDeathResponse { death: death.to_wire() }, report.clone());
+                let command = Command::on(Target::Npc(report.npc_id), move |region| {
+                    rule::report_death(region, report.clone()).map(answer)
+                });
+                // The death log answers by NPC and request id for ever, so the rest cannot matter for a day either.
+                let identity = request.npc_id.to_ascii_lowercase().into_bytes();
+                Ok(command.unless_recalled(identity, move |tx| Ok(tx.logged_death(&repeat)?.map(answer))))
             })
             .await
     }

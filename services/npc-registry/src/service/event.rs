@@ -1,10 +1,9 @@
 use npc_api::read;
 use npc_api::v1::event_service_server::EventService;
-use npc_api::v1::{Event, ListEventsRequest, ListEventsResponse, WatchEventsRequest, WatchEventsResponse};
+use npc_api::v1::{Event, ListEventsRequest, ListEventsResponse, WatchEventsRequest};
 use npc_core::{NpcId, RegionId};
 use npc_store::{Page, Result, Tx};
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 use super::Registry;
 use crate::backend::{Reply, status};
@@ -47,7 +46,7 @@ fn list(tx: &mut Tx<'_>, request: &ListEventsRequest) -> Result<ListEventsRespon
 
 #[tonic::async_trait]
 impl EventService for Registry {
-    type WatchEventsStream = ReceiverStream<std::result::Result<WatchEventsResponse, Status>>;
+    type WatchEventsStream = watch::Messages;
 
     async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
         let request = request.get_ref();
@@ -56,7 +55,7 @@ impl EventService for Registry {
             watch::open(
                 &self.hub,
                 Start::new(&request.cursor, request.snapshot)?,
-                Filter::new(regions, sectors, npcs, kinds)?,
+                Filter { living_only: request.living_only, ..Filter::new(regions, sectors, npcs, kinds)? },
             )
             .await
         };

@@ -10,6 +10,8 @@ mod npc_query;
 mod roster;
 mod world;
 
+use std::sync::Arc;
+
 use npc_api::v1::Npc;
 use npc_api::{FromWire, ToWire};
 use npc_core::{Faults, NpcId, Profile, Region, SectorId};
@@ -21,18 +23,18 @@ use crate::watch::Hub;
 
 pub struct Registry {
     backend: Backend,
-    hub: Hub,
+    hub: Arc<Hub>,
     npcs: Merged<NpcId, Profile>,
     presence: Merged<SectorId, Page<Profile, NpcId>>,
 }
 
 impl Registry {
-    pub fn new(backend: Backend, hub: Hub, max_queue: u32) -> Self {
+    pub fn new(backend: Backend, hub: Arc<Hub>, max_queue: u32) -> Self {
         let npcs = Merged::start(&backend, max_queue, |tx, ids| {
             Ok(tx.npcs(ids)?.into_iter().map(|profile| (profile.npc.id, profile)).collect())
         });
         let presence = Merged::start(&backend, max_queue, |tx, sectors| {
-            tx.presence(sectors, NpcId::default(), npc_query::PAGE)
+            tx.presence(sectors, npc_query::MOST_IN_A_MERGED_READ)
         });
         Self { backend, hub, npcs, presence }
     }
@@ -58,6 +60,7 @@ fn resource<'r, M>(field: &str, message: &'r Option<M>) -> npc_core::Result<&'r 
 }
 
 /// For requests that take exactly one of two fields.
+#[derive(Clone, Copy)]
 enum Either<A, B> {
     First(A),
     Second(B),

@@ -15,17 +15,28 @@ use npc_api::v1::{
     UpdateNpcRequest, UpdateNpcResponse,
 };
 use npc_api::{ToWire, apply_mask, basic_view, check_etag, field, read};
-use npc_core::{Error, Faults, NpcId, NpcSpec, Object, RegionId, Ship, Want, limits, rule};
+use npc_core::{
+    DirectiveSpec, Error, Faults, NpcId, NpcSpec, Object, RegionId, RosterId, Ship, Want, limits, rule,
+};
 use npc_store::{Result, Target, Tx};
 use tonic::{Request, Response};
 
 use super::{Either, Registry, convert, either, npc_query, on_npc, resource};
 use crate::backend::{Reply, status};
+use crate::write::Command;
 
 fn new_npc(faults: &mut Faults, npc: &v1::Npc) -> (RegionId, NpcSpec) {
     let spec: NpcSpec = npc_api::FromWire::from_wire(npc, faults);
     spec.check(faults);
     (field!(faults, npc, home_region_id), spec)
+}
+
+/// Whom an order is for.
+fn addressee(ids: (Option<NpcId>, Option<RosterId>)) -> npc_core::Result<(Target, Either<NpcId, RosterId>)> {
+    Ok(match either(["npc_id", "roster_id"], ids)? {
+        npc @ Either::First(id) => (Target::Npc(id), npc),
+        roster @ Either::Second(id) => (Target::Roster(id), roster),
+    })
 }
 
 fn create_all(tx: &mut Tx<'_>, npcs: &[(RegionId, NpcSpec)]) -> Result<Vec<NpcId>> {
@@ -129,18 +140,22 @@ impl NpcService for Registry {
         request: Request<GetSectorPresenceRequest>,
     ) -> Reply<GetSectorPresenceResponse> {
         let (sector, paging) = npc_query::page_of_presence(request.get_ref()).map_err(status)?;
-        let page = match paging.after {
-            first if first == NpcId::default() => self.presence.get(sector).await?,
-            after => self
-                .backend
-                .read(request, move |tx, _| {
-                    Ok(tx.presence(&[sector], after, npc_query::PAGE)?.remove(&sector))
-                })
-                .await?
-                .into_inner(),
-        };
-        let page = page.ok_or_else(|| status(Error::not_found("sector", sector)))?;
-        Ok(Response::new(npc_query::presence(sector, page, &paging)))
+        if paging.after == NpcId::default() {
+            let page =
+                self.presence.get(sector).await?.ok_or_else(|| status(Error::not_found("sector", sector)))?;
+            if page.next.is_none() {
+                return Ok(Response::new(npc_query::presence(sector, page, &paging)));
+            }
+        }
+        self.backend
+            .read(request, move |tx, _| {
+                Ok(npc_query::presence(
+                    sector,
+                    tx.page_of_sector(sector, paging.after, npc_query::PAGE)?,
+                    &paging,
+                ))
+            })
+            .await
     }
 
     async fn get_succession(&self, request: Request<GetSuccessionRequest>) -> Reply<GetSuccessionResponse> {
@@ -179,11 +194,12 @@ impl NpcService for Registry {
 
     async fn award_medal(&self, request: Request<AwardMedalRequest>) -> Reply<AwardMedalResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, medal, reason): (_, String, String) = read!(request; npc_id, medal_id, reason)?;
-                Ok(AwardMedalResponse {
-                    npc: on_npc(tx, id, |region| rule::award_medal(region, id, &medal, &reason))?,
-                })
+                Ok(Command::on(Target::Npc(id), move |region| {
+                    rule::award_medal(region, id, &medal, &reason)?;
+                    Ok(AwardMedalResponse { npc: region.profile(id)?.to_wire() })
+                }))
             })
             .await
     }
@@ -227,17 +243,20 @@ impl NpcService for Registry {
 
     async fn set_directive(&self, request: Request<SetDirectiveRequest>) -> Reply<SetDirectiveResponse> {
         self.backend
-            .write(request, |tx, request| {
-                let (npc, roster, directive) = read!(request; npc_id, roster_id, directive)?;
-                let tally = match either(["npc_id", "roster_id"], (npc, roster))? {
-                    Either::First(id) => {
-                        tx.command(Target::Npc(id), |region| rule::direct_npc(region, id, directive))?
-                    }
-                    Either::Second(id) => {
-                        tx.command(Target::Roster(id), |region| rule::direct_roster(region, id, directive))?
-                    }
-                };
-                Ok(SetDirectiveResponse { npc_count: tally.npcs as i32, replaced_count: tally.ended as i32 })
+            .command(request, |request| {
+                let (npc, roster, directive): (_, _, DirectiveSpec) =
+                    read!(request; npc_id, roster_id, directive)?;
+                let (target, whom) = addressee((npc, roster))?;
+                Ok(Command::on(target, move |region| {
+                    let tally = match whom {
+                        Either::First(id) => rule::direct_npc(region, id, directive.clone())?,
+                        Either::Second(id) => rule::direct_roster(region, id, directive.clone())?,
+                    };
+                    Ok(SetDirectiveResponse {
+                        npc_count: tally.npcs as i32,
+                        replaced_count: tally.ended as i32,
+                    })
+                }))
             })
             .await
     }
@@ -247,55 +266,60 @@ impl NpcService for Registry {
         request: Request<ClearDirectiveRequest>,
     ) -> Reply<ClearDirectiveResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (npc, roster, key): (_, _, Option<String>) = read!(request; npc_id, roster_id, key)?;
-                let key = key.as_deref();
-                let tally = match either(["npc_id", "roster_id"], (npc, roster))? {
-                    Either::First(id) => {
-                        tx.command(Target::Npc(id), |region| rule::clear_npc_directives(region, id, key))?
-                    }
-                    Either::Second(id) => tx.command(Target::Roster(id), |region| {
-                        rule::clear_roster_directives(region, id, key)
-                    })?,
-                };
-                Ok(ClearDirectiveResponse { npc_count: tally.npcs as i32, cleared_count: tally.ended as i32 })
+                let (target, whom) = addressee((npc, roster))?;
+                Ok(Command::on(target, move |region| {
+                    let tally = match whom {
+                        Either::First(id) => rule::clear_npc_directives(region, id, key.as_deref())?,
+                        Either::Second(id) => rule::clear_roster_directives(region, id, key.as_deref())?,
+                    };
+                    Ok(ClearDirectiveResponse {
+                        npc_count: tally.npcs as i32,
+                        cleared_count: tally.ended as i32,
+                    })
+                }))
             })
             .await
     }
 
     async fn move_npc(&self, request: Request<MoveNpcRequest>) -> Reply<MoveNpcResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (ids, sector): (Vec<NpcId>, _) = read!(request; npc_ids, sector_id)?;
                 let first = *ids.first().ok_or_else(|| Error::invalid("npc_ids", "is required"))?;
-                tx.command(Target::Npc(first), |region| {
+                Ok(Command::on(Target::Npc(first), move |region| {
                     rule::move_npcs(region, &ids, sector)?;
                     let npcs = ids.iter().map(|&id| Ok(basic_view(region.profile(id)?.to_wire())));
                     Ok(MoveNpcResponse { npcs: npcs.collect::<npc_core::Result<_>>()? })
-                })
+                }))
             })
             .await
     }
 
     async fn patch_npc_data(&self, request: Request<PatchNpcDataRequest>) -> Reply<PatchNpcDataResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (id, patch): (_, Option<Object>) = read!(request; npc_id, patch)?;
-                let patch = patch.ok_or_else(|| Error::invalid("patch", "is required"))?;
-                let npc = on_npc(tx, id, |region| {
-                    check_etag(&request.etag, region.npc(id)?.version)?;
-                    rule::patch_data(region, id, patch)
-                })?;
-                Ok(PatchNpcDataResponse { npc })
+                let (patch, etag) =
+                    (patch.ok_or_else(|| Error::invalid("patch", "is required"))?, request.etag.clone());
+                Ok(Command::on(Target::Npc(id), move |region| {
+                    check_etag(&etag, region.npc(id)?.version)?;
+                    rule::patch_data(region, id, patch.clone())?;
+                    Ok(PatchNpcDataResponse { npc: region.profile(id)?.to_wire() })
+                }))
             })
             .await
     }
 
     async fn respawn_npc(&self, request: Request<RespawnNpcRequest>) -> Reply<RespawnNpcResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let id = read!(request; npc_id)?;
-                Ok(RespawnNpcResponse { npc: on_npc(tx, id, |region| rule::respawn_now(region, id))? })
+                Ok(Command::on(Target::Npc(id), move |region| {
+                    rule::respawn_now(region, id)?;
+                    Ok(RespawnNpcResponse { npc: region.profile(id)?.to_wire() })
+                }))
             })
             .await
     }

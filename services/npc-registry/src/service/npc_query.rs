@@ -20,11 +20,13 @@ use super::{Either, either};
 use crate::paging::{Paging, fitting, paging};
 
 pub const PAGE: usize = MAX_PAGE_SIZE as usize;
+/// A sector with more NPCs than this is read by each of its callers, and not in a statement that they share.
+pub const MOST_IN_A_MERGED_READ: usize = 128;
 
 pub fn list(tx: &mut Tx<'_>, request: &ListNpcsRequest) -> Result<ListNpcsResponse> {
     macro_rules! filter {
         ($($field:ident),+) => {
-            Faults::gather(|faults| NpcFilter { $($field: field!(faults, request, $field)),+ })?
+            Faults::gather(|faults| NpcFilter { $($field: field!(faults, request, $field)),+, living_only: false })?
         };
     }
     let filter = filter!(
@@ -55,8 +57,15 @@ pub fn batch_get(tx: &mut Tx<'_>, request: &BatchGetNpcsRequest) -> Result<Batch
     let mut response = BatchGetNpcsResponse::default();
     // Room is kept for every id that may have to be listed instead.
     let mut bytes = ids.len() * 40;
-    for some in ids.chunks(PAGE / 4) {
-        let found = if bytes > MAX_LIST_BYTES { Vec::new() } else { tx.npcs(some)? };
+    let mut rest = &ids[..];
+    while !rest.is_empty() {
+        let (found, count) = if bytes > MAX_LIST_BYTES {
+            (Vec::new(), rest.len())
+        } else {
+            tx.leading_npcs(&rest[..rest.len().min(PAGE / 4)])?
+        };
+        let some;
+        (some, rest) = rest.split_at(count);
         let found: HashMap<_, _> = found.iter().map(|profile| (profile.npc.id, profile)).collect();
         for id in some {
             let npc: Option<v1::Npc> =

@@ -45,6 +45,7 @@ impl RosterService for Registry {
         self.backend
             .write(request, |tx, request| {
                 let (region, spec) = creation!(request.roster: RosterSpec);
+                tx.make_room_for(spec.target_count as usize)?;
                 let id = tx.command(region, |region| {
                     rule::create_roster(region, &spec).map_err(|error| error.under("roster"))
                 })?;

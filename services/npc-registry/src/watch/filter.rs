@@ -11,6 +11,8 @@ pub struct Filter {
     pub sectors: HashSet<SectorId>,
     pub npcs: HashSet<NpcId>,
     pub kinds: HashSet<EventKind>,
+    /// It applies to snapshots alone.
+    pub living_only: bool,
 }
 
 impl Filter {
@@ -41,7 +43,13 @@ impl Filter {
             sectors: HashSet::from_iter(sectors),
             npcs: HashSet::from_iter(npcs),
             kinds: HashSet::from_iter(kinds),
+            living_only: false,
         })
+    }
+
+    /// About what it takes in memory.
+    pub fn bytes(&self) -> usize {
+        32 * (self.regions.len() + self.sectors.len() + self.npcs.len())
     }
 
     pub fn only_regions(&self) -> Option<&[RegionId]> {
@@ -53,7 +61,8 @@ impl Filter {
     }
 
     pub fn passes_npc(&self, Profile { npc, whereabouts, .. }: &Profile) -> bool {
-        self.passes_region(Some(npc.home_region_id))
+        (npc.is_serving() || !self.living_only)
+            && self.passes_region(Some(npc.home_region_id))
             && passes(&self.npcs, [Some(npc.id)])
             && passes(&self.sectors, [whereabouts.sector])
     }

@@ -1,14 +1,15 @@
 //! Event streams.
 //!
-//! One task reads the log for all of a replica's watchers and broadcasts what it finds. A watcher
-//! that is behind the broadcast, because it resumed or is slow, reads the log by itself until it has
-//! caught up. So a slow reader costs one page of memory, and delays nobody.
+//! One task reads the log for all of a replica's watchers, and keeps its latest rows. A watcher that is
+//! further behind, because it resumed or is slow, reads the log by itself. Either way it builds a message
+//! only when its client is ready for one, and keeps nothing but its cursor in between.
 
 mod filter;
 mod hub;
+mod recent;
 mod snapshot;
 mod stream;
 
 pub use filter::Filter;
 pub use hub::Hub;
-pub use stream::{Start, open};
+pub use stream::{Messages, Start, open};

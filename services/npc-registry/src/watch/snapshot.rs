@@ -3,24 +3,32 @@
 //! The NPCs go to a spool at the database's pace, so a slow client holds no connection.
 
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use npc_api::{MAX_PAGE_SIZE, ToWire, v1};
 use npc_core::{NpcId, Profile};
-use npc_store::{Call, Cursor, Error, NpcFilter, Result, Store, Tx};
+use npc_store::{Account, Call, Cursor, Error, NpcFilter, Result, Store, Tx};
 use prost::Message;
 use tempfile::SpooledTempFile;
 
-use super::Filter;
-use crate::paging::fitting;
+use super::stream::{LOOK_FOR_ROOM_EVERY, MESSAGE_BYTES};
+use super::{Filter, Hub};
 
-const IN_MEMORY_BYTES: usize = 1 << 20;
+const IN_MEMORY_BYTES: usize = 16 << 10;
 const LONGEST_SNAPSHOT: Duration = Duration::from_secs(600);
 const PAGE: usize = MAX_PAGE_SIZE as usize;
+/// A snapshot that reads no more NPCs or pages than these does not queue behind large ones.
+const MOST_NPCS_WHEN_SMALL: usize = PAGE - 1;
+const MOST_PAGES_WHEN_SMALL: usize = 50;
 
 pub struct Snapshot {
     pub cursor: Cursor,
+    /// It has more than one part.
+    pub is_large: bool,
+    /// Parts, each compressed and after its length.
     spool: BufReader<SpooledTempFile>,
+    _spool_bytes: Account,
 }
 
 fn spool_failed(error: io::Error) -> Error {
@@ -28,26 +36,59 @@ fn spool_failed(error: io::Error) -> Error {
 }
 
 impl Snapshot {
-    /// `is_wanted` turns false when the client has gone.
-    pub fn take(store: &Store, filter: &Filter, is_wanted: impl Fn() -> bool) -> Result<Self> {
-        store.read(&Call::within(LONGEST_SNAPSHOT), |tx| {
+    /// Its size is not known beforehand, so each is first tried as a small one.
+    pub async fn take(hub: &Hub, filter: &Arc<Filter>) -> Result<Self> {
+        // Dropped with this future, which tells the reading thread that the client has gone.
+        let client = Arc::new(());
+        let read = |must_be_small| {
+            let (filter, client, bytes) = (filter.clone(), Arc::downgrade(&client), hub.spool.account());
+            hub.backend.run(move |store| Self::read(store, &filter, must_be_small, &client, bytes))
+        };
+        let turn = hub.own_reads.acquire().await;
+        match read(true).await {
+            Err(Error::NoRoom) => drop(turn),
+            outcome => return outcome,
+        }
+        let _turn = hub.snapshots.acquire().await;
+        while !hub.spool.is_below(100) {
+            // That closes the connections of those who do not read theirs.
+            hub.backend.budget.note_shortage();
+            tokio::time::sleep(LOOK_FOR_ROOM_EVERY).await;
+        }
+        read(false).await
+    }
+
+    fn read(
+        store: &Store,
+        filter: &Filter,
+        must_be_small: bool,
+        client: &Weak<()>,
+        bytes: Account,
+    ) -> Result<Self> {
+        let (cursor, parts, spool) = store.read(&Call::within(LONGEST_SNAPSHOT), |tx| {
             let (cursor, mut spool) = (tx.log_head()?, SpooledTempFile::new(IN_MEMORY_BYTES));
+            let (mut npcs, mut pages, mut parts) = (0, 0, 0);
             each_page(tx, filter, |mut profiles| {
-                profiles.retain(|profile| filter.passes_npc(profile));
-                let mut rest = &profiles[..];
-                while !rest.is_empty() {
-                    let snapshot: Vec<v1::Npc> = fitting(rest.iter().map(ToWire::to_wire));
-                    rest = &rest[snapshot.len()..];
-                    let message = v1::WatchEventsResponse { snapshot, ..Default::default() }.encode_to_vec();
-                    spool
-                        .write_all(&[&message.len().to_le_bytes()[..], &message].concat())
-                        .map_err(spool_failed)?;
+                (npcs, pages) = (npcs + profiles.len(), pages + 1);
+                if must_be_small && (npcs > MOST_NPCS_WHEN_SMALL || pages > MOST_PAGES_WHEN_SMALL) {
+                    return Err(Error::NoRoom);
                 }
-                if is_wanted() { Ok(()) } else { Err(Error::DeadlineExceeded) }
+                profiles.retain(|profile| filter.passes_npc(profile));
+                let mut rest = profiles.iter().map(ToWire::to_wire).peekable();
+                while rest.peek().is_some() {
+                    let part = lz4_flex::compress_prepend_size(&next_message(&mut rest).encode_to_vec());
+                    bytes.charge_regardless(part.len());
+                    spool
+                        .write_all(&[&part.len().to_le_bytes()[..], &part].concat())
+                        .map_err(spool_failed)?;
+                    parts += 1;
+                }
+                if client.strong_count() > 0 { Ok(()) } else { Err(Error::DeadlineExceeded) }
             })?;
             spool.rewind().map_err(spool_failed)?;
-            Ok(Self { cursor, spool: BufReader::new(spool) })
-        })
+            Ok((cursor, parts, spool))
+        })?;
+        Ok(Self { cursor, is_large: parts > 1, spool: BufReader::new(spool), _spool_bytes: bytes })
     }
 
     pub fn next_part(&mut self) -> Result<Option<v1::WatchEventsResponse>> {
@@ -57,12 +98,24 @@ impl Snapshot {
             }
             let mut length = [0; size_of::<usize>()];
             self.spool.read_exact(&mut length)?;
-            let mut message = vec![0; usize::from_le_bytes(length)];
-            self.spool.read_exact(&mut message)?;
+            let mut part = vec![0; usize::from_le_bytes(length)];
+            self.spool.read_exact(&mut part)?;
+            let message = lz4_flex::decompress_size_prepended(&part).map_err(io::Error::other)?;
             Ok(Some(Message::decode(&message[..])?))
         };
         read().map_err(spool_failed)
     }
+}
+
+fn next_message(npcs: &mut impl Iterator<Item = v1::Npc>) -> v1::WatchEventsResponse {
+    let (mut snapshot, mut bytes) = (Vec::new(), 0);
+    while bytes < MESSAGE_BYTES
+        && let Some(npc) = npcs.next()
+    {
+        bytes += npc.encoded_len();
+        snapshot.push(npc);
+    }
+    v1::WatchEventsResponse { snapshot, ..Default::default() }
 }
 
 /// Reads through the narrowest of the filter's lists. The pages may hold more than it lets through.
@@ -72,11 +125,15 @@ fn each_page(
     mut visit: impl FnMut(Vec<Profile>) -> Result<()>,
 ) -> Result<()> {
     if !filter.npcs.is_empty() {
-        return Vec::from_iter(filter.npcs.iter().copied())
-            .chunks(PAGE)
-            .try_for_each(|ids| visit(tx.npcs(ids)?));
+        let mut rest = &Vec::from_iter(filter.npcs.iter().copied())[..];
+        while !rest.is_empty() {
+            let (profiles, count) = tx.leading_npcs(&rest[..rest.len().min(PAGE)])?;
+            visit(profiles)?;
+            rest = &rest[count..];
+        }
+        return Ok(());
     }
-    let all = NpcFilter::default;
+    let all = || NpcFilter { living_only: filter.living_only, ..NpcFilter::default() };
     let lists: Vec<_> = match filter.only_regions() {
         _ if !filter.sectors.is_empty() => {
             filter.sectors.iter().map(|&sector| NpcFilter { sector_id: Some(sector), ..all() }).collect()

@@ -10,6 +10,7 @@ mod difference;
 mod directive;
 mod engagement;
 mod event;
+mod footprint;
 mod ids;
 mod itinerary;
 mod lodging;

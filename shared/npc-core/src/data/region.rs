@@ -84,11 +84,11 @@ impl Layout {
         self.lodgings.insert(lodging.id, lodging);
     }
 
-    pub(crate) fn remove_roster(&mut self, id: RosterId) {
+    pub fn remove_roster(&mut self, id: RosterId) {
         self.rosters.remove(&id).and_then(|roster| self.roster_refs.remove(&roster.bang_roster_ref));
     }
 
-    pub(crate) fn remove_lodging(&mut self, id: LodgingId) {
+    pub fn remove_lodging(&mut self, id: LodgingId) {
         self.lodgings.remove(&id).and_then(|lodging| self.lodging_names.remove(&lodging.name));
     }
 

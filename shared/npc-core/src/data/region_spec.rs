@@ -30,6 +30,11 @@ pub struct RegionSpec {
 }
 
 impl RegionSpec {
+    /// How many NPCs it lists or has seats for.
+    pub fn population(&self) -> usize {
+        self.npcs.len() + self.rosters.iter().map(|roster| roster.target_count as usize).sum::<usize>()
+    }
+
     /// Everything that can be checked without knowing what exists.
     pub fn check(&self, faults: &mut Faults) {
         faults.text("name", &self.name, limits::NAME);

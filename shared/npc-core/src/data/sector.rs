@@ -105,6 +105,9 @@ impl Sector {
     /// Checks the sectors and stations of one map.
     pub fn check_all(faults: &mut Faults, sectors: &[Self], stations: &[Station]) {
         faults.require(!sectors.is_empty(), "sectors", "is required: a region needs at least one");
+        let (warps, most) =
+            (sectors.iter().map(|sector| sector.warps.len()).sum::<usize>(), limits::WARPS_A_REGION);
+        faults.require(warps <= most, "sectors", format_args!("have {warps} warps; the limit is {most}"));
         let known: HashSet<_> = sectors.iter().map(|sector| sector.sector_id).collect();
         let exists = |faults: &mut Faults, field: &str, id: &SectorId| {
             faults.require(known.contains(id), field, format_args!("sector {id} is not in this region"));

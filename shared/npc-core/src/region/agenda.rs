@@ -35,7 +35,7 @@ impl Vacancy {
 }
 
 impl Engagement {
-    fn due(&self) -> Option<Due> {
+    pub fn due(&self) -> Option<Due> {
         let waits = self.state == EngagementState::Waiting;
         let chore = if waits { Chore::RetryRequest(self.serial, self.id) } else { Chore::EndLease(self.id) };
         self.due_at.map(|at| Due { at, chore })

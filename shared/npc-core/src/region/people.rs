@@ -120,6 +120,11 @@ impl People {
             .filter_map(|(_, id)| self.record(*id))
     }
 
+    /// How many differ from their stored rows.
+    pub fn changed_count(&self) -> usize {
+        self.gone.len() + self.entries.values().filter(|entry| entry.motion_changed).count()
+    }
+
     pub fn has_primary(&self, roster: RosterId, shift: u32) -> bool {
         self.primaries.contains_key(&(roster, shift))
     }

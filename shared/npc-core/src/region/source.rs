@@ -16,6 +16,8 @@ pub(crate) const ALL_SEATS: RangeInclusive<u32> = 0..=u32::MAX;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Want {
     Everyone,
+    /// All but the retired, and the dead who will not return.
+    Serving,
     Npcs(Vec<NpcId>),
     /// Those with a key.
     Authored,
@@ -25,12 +27,14 @@ pub enum Want {
     /// The holders of these seats.
     Seats(RosterId, RangeInclusive<u32>),
     Primaries(RosterId),
+    /// For each shift, the members who are present and first in line to become its primary.
+    Backups(RosterId),
     /// The members who have one of these names.
     Named(RosterId, Vec<String>),
     /// A faction's NPCs on duty in these sectors. Their records may be left out.
     OnDuty(String, Vec<SectorId>),
     Residents(LodgingId),
-    /// Those who live by one of these sorted schedules.
+    /// The serving who live by one of these sorted schedules.
     LivingBy(Vec<ScheduleId>),
     /// The same, of those who have flags of their own.
     FlaggedLivingBy(Vec<ScheduleId>),
@@ -45,11 +49,15 @@ pub enum Want {
 }
 
 impl Want {
+    pub const BACKUPS_A_SHIFT: usize = 32;
+
     /// Whether it asks for this record.
     fn covers(&self, npc: &Npc) -> bool {
         let seat_in = |roster: &RosterId| npc.seat.filter(|_| npc.roster_id == Some(*roster));
         match self {
             Self::Everyone => true,
+            Self::Serving => npc.is_serving(),
+            Self::Backups(roster) => seat_in(roster).is_some(),
             Self::Npcs(ids) => ids.contains(&npc.id),
             Self::Authored => npc.key.is_some(),
             Self::Keyed(key) => npc.key.as_ref() == Some(key),
@@ -58,7 +66,9 @@ impl Want {
             Self::Primaries(roster) => seat_in(roster).is_some_and(|seat| seat.is_primary),
             Self::Named(roster, names) => seat_in(roster).is_some() && names.contains(&npc.name),
             Self::Residents(lodging) => npc.lodging.is_some_and(|bed| bed.lodging_id == *lodging),
-            Self::LivingBy(sorted) => sorted.binary_search(&npc.daily_schedule.id()).is_ok(),
+            Self::LivingBy(sorted) => {
+                npc.is_serving() && sorted.binary_search(&npc.daily_schedule.id()).is_ok()
+            }
             Self::FlaggedLivingBy(sorted) => {
                 !npc.flags.is_empty() && sorted.binary_search(&npc.daily_schedule.id()).is_ok()
             }
@@ -104,9 +114,10 @@ impl Region<'_> {
             Want::EveryVacancy | Want::Engagement(_) | Want::OpenEngagements => false,
             _ if has(Want::Everyone) => true,
             Want::Keyed(_) => has(Want::Authored),
-            Want::Seats(roster, _) | Want::Primaries(roster) | Want::Named(roster, _) => {
-                self.knows_members(*roster)
-            }
+            Want::Seats(roster, _)
+            | Want::Primaries(roster)
+            | Want::Backups(roster)
+            | Want::Named(roster, _) => self.knows_members(*roster),
             _ => false,
         };
         if !known && !self.fetched.contains(&want) {
@@ -256,6 +267,16 @@ impl Region<'_> {
             self.prefetch(Want::Seats(roster, seats.clone()))?;
         }
         Ok(self.people.holders(roster, seats).cloned().collect())
+    }
+
+    /// Members of a roster, among whom is the next primary of each shift. Of a large one only the first in
+    /// line are fetched, which is enough while too few NPCs have changed to push them all out of it.
+    pub(crate) fn backups(&mut self, roster: RosterId) -> Result<Vec<Arc<Npc>>> {
+        let is_large = self.layout.roster(roster)?.target_count as usize > 8 * Want::BACKUPS_A_SHIFT;
+        let is_enough =
+            is_large && !self.knows_members(roster) && self.people.changed_count() < Want::BACKUPS_A_SHIFT;
+        self.prefetch(if is_enough { Want::Backups(roster) } else { Want::Seats(roster, ALL_SEATS) })?;
+        Ok(self.people.holders(roster, ALL_SEATS).cloned().collect())
     }
 
     /// The holder of the highest seat at or past `first`.

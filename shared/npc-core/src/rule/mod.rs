@@ -47,7 +47,7 @@ pub use self::life::removal::{delete_npc, delete_region, forget};
 pub use self::life::ship::{assign_ship, lose_ship};
 pub use self::life::transfer::reassign;
 pub use self::report::explain::{Cause, Explanation, explain};
-pub use self::report::invariants::{Invariant, Violation, check};
+pub use self::report::invariants::{Invariant, Violation, check, check_among};
 pub use self::report::squad::squads;
 pub use self::time::tick::{Pace, advance};
 

@@ -152,6 +152,13 @@ pub fn schedule_ids(bytes: &[u8]) -> Vec<Uuid> {
     ids.as_chunks().0.iter().copied().map(Uuid::from_bytes).collect()
 }
 
+/// The size of its events before compression.
+pub fn unpacked_bytes(bytes: &[u8]) -> usize {
+    let size =
+        payload(bytes).and_then(|payload| Some(lz4_flex::block::uncompressed_size(&payload.events).ok()?.0));
+    size.unwrap_or(0)
+}
+
 /// Always `count` events. Any that cannot be read, being damaged or from a later release, say so.
 pub fn unpack(bytes: &[u8], count: usize, schedules: &Schedules) -> Vec<Event> {
     let frames = payload(bytes).and_then(|payload| decompress(&payload.events)).unwrap_or_default();

@@ -58,7 +58,7 @@ impl Tx<'_> {
     }
 
     /// The death that this report, or one for the same fight, has logged already.
-    pub(crate) fn logged_death(&mut self, report: &DeathReport) -> Result<Option<Death>> {
+    pub fn logged_death(&mut self, report: &DeathReport) -> Result<Option<Death>> {
         let (request, fight) = (report.request_id.map(|id| id.0), report.combat_log_id.map(|id| id.0));
         if request.or(fight).is_none() {
             return Ok(None);

@@ -6,10 +6,11 @@ use npc_core::{Activity, Archetype, NpcId, Profile, RegionId, RosterId, SectorId
 use uuid::Uuid;
 
 use super::{Page, narrow};
-use crate::loader::uuids;
+use crate::bounded::{load_charged, load_page};
+use crate::loader::{is_serving, uuids};
 use crate::rows::{NpcRow, NpcRows, PositionRow, everyone, fold, schedules_of};
 use crate::schema::{npc_characters as npcs, npc_positions as positions};
-use crate::sql::sql;
+use crate::sql::{Sql, Typed, sql};
 use crate::table::Row;
 use crate::types::{Json, PgEnum};
 use crate::{Result, Target, Tx};
@@ -34,6 +35,7 @@ pub struct NpcFilter {
     pub authored: bool,
     pub needs_help: bool,
     pub key: Option<String>,
+    pub living_only: bool,
 }
 
 /// The positions in the sector `s.sector_id`, which is of the region `s.region_id`, past the id `s.after`.
@@ -70,33 +72,48 @@ static IN_ONE_SECTOR: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
+fn by_id(ids: &[NpcId]) -> Sql<'static, <NpcRows as Typed>::Sql> {
+    // The subquery hides the list's length, or PostgreSQL would plan anew for each short one.
+    static BY_ID: LazyLock<String> = LazyLock::new(|| {
+        let (record, position) = (NpcRow::list("c"), PositionRow::list("p"));
+        format!(
+            "SELECT {record}, {position} FROM unnest((SELECT ?)) w (id) JOIN npc_characters c USING (id) JOIN npc_positions p ON npc_id = w.id"
+        )
+    });
+    sql!(&BY_ID, uuids(ids)).giving::<NpcRows>()
+}
+
 impl Tx<'_> {
     fn profiles(&mut self, rows: Vec<NpcRows>) -> Result<Vec<Profile>> {
         let schedules = schedules_of(self.conn, self.caches, &rows)?;
         Ok(rows.into_iter().map(|(record, position)| position.profile(record, &schedules)).collect())
     }
+
     /// Those that exist, in no order.
     pub fn npcs(&mut self, ids: &[NpcId]) -> Result<Vec<Profile>> {
-        // The subquery hides the list's length, or PostgreSQL would plan anew for each short one.
-        static BY_ID: LazyLock<String> = LazyLock::new(|| {
-            let (record, position) = (NpcRow::list("c"), PositionRow::list("p"));
-            format!(
-                "SELECT {record}, {position} FROM unnest((SELECT ?)) w (id) JOIN npc_characters c USING (id) JOIN npc_positions p ON npc_id = w.id"
-            )
-        });
-        let rows = sql!(&BY_ID, uuids(ids)).rows(self.conn)?;
+        let rows = load_charged(self.conn, &self.memory, by_id(ids))?;
         self.profiles(rows)
+    }
+
+    /// The same, for as many of the first ids as fit into a page. It also gives their number.
+    pub fn leading_npcs(&mut self, mut ids: &[NpcId]) -> Result<(Vec<Profile>, usize)> {
+        loop {
+            match load_page(self.conn, by_id(ids))? {
+                (rows, false) => return Ok((self.profiles(rows)?, ids.len())),
+                (rows, true) => ids = &ids[..rows.len()],
+            }
+        }
     }
 
     pub fn npc(&mut self, id: NpcId) -> Result<Profile> {
         self.npcs(&[id])?.pop().ok_or_else(|| Target::Npc(id).not_found())
     }
 
-    /// Who is in each sector that exists: a page of those past `after`, in order of id.
+    /// Who is in each sector that exists, in order of id. A page that has a `next` may leave out anyone:
+    /// [`Tx::page_of_sector`] reads such a sector.
     pub fn presence(
         &mut self,
         sectors: &[SectorId],
-        after: NpcId,
         size: usize,
     ) -> Result<HashMap<SectorId, Page<Profile, NpcId>>> {
         static PRESENT: LazyLock<String> = LazyLock::new(|| {
@@ -111,8 +128,12 @@ impl Tx<'_> {
         });
         let ids: Vec<_> = sectors.iter().map(|sector| sector.0).collect();
         let mut present = HashMap::<_, Vec<_>>::new();
-        let rows: Vec<(i32, Option<NpcRows>)> =
-            sql!(&PRESENT, after.0, size as i32 + 1, ids).rows(self.conn)?;
+        type Found = (i32, Option<NpcRows>);
+        let query = sql!(&PRESENT, Uuid::nil(), size as i32 + 1, ids).giving::<Found>();
+        let (rows, false) = load_page::<Found>(self.conn, query)? else {
+            let unread = |&sector| (sector, Page { items: Vec::new(), next: Some(NpcId::default()) });
+            return Ok(sectors.iter().map(unread).collect());
+        };
         let schedules = schedules_of(self.conn, self.caches, rows.iter().flat_map(|(_, npc)| npc))?;
         for (sector, npc) in rows {
             present
@@ -125,6 +146,16 @@ impl Tx<'_> {
             (sector, Page::of(npcs, size, |profile| profile.npc.id))
         };
         Ok(present.into_iter().map(page).collect())
+    }
+
+    pub fn page_of_sector(
+        &mut self,
+        sector: SectorId,
+        after: NpcId,
+        size: usize,
+    ) -> Result<Page<Profile, NpcId>> {
+        self.find_region(Target::Sector(sector))?;
+        self.list_npcs(&NpcFilter { sector_id: Some(sector), ..NpcFilter::default() }, after, size)
     }
 
     /// In order of id.
@@ -155,16 +186,18 @@ impl Tx<'_> {
             window_end => |end| npcs::id.le(end).and(positions::npc_id.le(end)),
             // The faction's index is in no order of id, so it helps only within a region.
             faction_code => |code| sql!(if filter.region_id.is_some() { "faction_code = ?" } else { "faction_code || '' = ?" }, code),
+            filter.living_only.then_some(()) => |()| is_serving(),
             role => |role| npcs::role.eq(role),
             *archetype => |archetype| npcs::archetype.eq(PgEnum(archetype)),
             *lifecycle_stage => |stage| npcs::lifecycle_stage.eq(PgEnum(stage)),
             *status => |status| positions::status.eq(PgEnum(status)),
             *activity => |activity| positions::current_activity.eq(PgEnum(activity)),
         );
-        let rows = query.order(npcs::id).limit(size as i64 + 1).load(self.conn)?;
+        let (rows, is_cut) = load_page(self.conn, query.order(npcs::id).limit(size as i64 + 1))?;
         let found = self.profiles(rows)?;
         let page = Page::of(found, size, |profile| profile.npc.id);
-        Ok(Page { next: page.next.or(window_end.map(NpcId)), ..page })
+        let cut_at = page.items.last().filter(|_| is_cut).map(|(id, _)| *id);
+        Ok(Page { next: page.next.or(cut_at).or(window_end.map(NpcId)), ..page })
     }
 
     /// An NPC's predecessors, itself and its successors, oldest first.

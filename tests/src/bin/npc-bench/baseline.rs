@@ -27,9 +27,13 @@ pub fn pgbench(url: &str, script: Option<&str>, args: &[&str], time: Duration) -
     output.lines().find_map(|line| line.strip_prefix("tps = ")?.split(' ').next()?.parse().ok()).unwrap()
 }
 
+pub fn prepare_simple_update(url: &str) {
+    Output::of(Command::new(postgres_tool("pgbench").unwrap()).args(["--initialize", "--quiet", url])).ok();
+}
+
 /// The milliseconds of a one-client `pgbench -N` transaction.
 pub fn simple_update(url: &str, time: Duration) -> f64 {
-    Output::of(Command::new(postgres_tool("pgbench").unwrap()).args(["--initialize", "--quiet", url])).ok();
+    prepare_simple_update(url);
     1e3 / pgbench(url, None, &["-N"], time)
 }
 

@@ -83,11 +83,8 @@ pub fn while_busy(report: &mut Report, world: &World, time: Duration) -> f64 {
             wait: true,
             ..Default::default()
         });
-        let set_clock = |mode: ClockMode, factor: f64| {
-            world.ok(msg!(UpdateClockRequest { clock: msg!(Clock { mode: mode, factor: factor }) }))
-        };
         world.sql().run("CHECKPOINT");
-        (factor > 0.0).then(|| set_clock(ClockMode::Scaled, factor));
+        world.set_clock(factor);
         let started = Instant::now();
         let turns = (0..).map(|turn| PACE * turn).take_while(|turn| *turn < time);
         let paced = turns.map_while(|turn| {
@@ -95,7 +92,7 @@ pub fn while_busy(report: &mut Report, world: &World, time: Duration) -> f64 {
             targets.time_both(world)
         });
         let times: Vec<_> = paced.collect();
-        set_clock(ClockMode::Manual, 0.0);
+        world.set_clock(0.0);
         percentiles(&times, 99)
     };
     // Shifts change every eight hours from 06:00, and two NPCs in three with them.

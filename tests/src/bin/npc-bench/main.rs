@@ -4,29 +4,66 @@
 mod baseline;
 mod calls;
 mod console;
+mod crowded;
 mod designer;
 mod history;
 mod latency;
+mod memory;
 mod pages;
 mod reads;
 mod report;
 mod ticks;
 mod world;
+mod writes;
 
+use std::cell::LazyCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
 use npc_launcher::Postgres;
 use npc_tests::resident_mib;
 
-use crate::report::{Bound, Report};
+use crate::report::{Bound, Report, timed};
 use crate::world::World;
+use crate::writes::{Baseline, Living};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const POSTGRES_SETTINGS: [&str; 3] = ["shared_buffers=6GB", "max_wal_size=16GB", "max_connections=200"];
+
+/// The keys of `bench.json`, and then the parts that have none.
+const NAMES: [&str; 26] = [
+    "writes",
+    "writes_slow_flush",
+    "writes_one_region",
+    "writes_many_callers",
+    "neighbour_p99",
+    "lateness",
+    "moves",
+    "spawns",
+    "idle_tick",
+    "get_npc",
+    "sector_presence",
+    "report_death",
+    "request_response",
+    "busy_p99",
+    "last_page",
+    "console_page",
+    "history_cost",
+    "memory_mib",
+    "catch_up",
+    "crowded_edit",
+    "worst_memory_mib",
+    "calls",
+    "watchers",
+    "crowded",
+    "designer",
+    "worlds",
+];
 
 #[derive(Parser)]
 struct Args {
@@ -36,12 +73,15 @@ struct Args {
     /// The large world's population
     #[arg(long)]
     npcs: Option<usize>,
-    /// How long moves are sustained
+    /// How long moves are sustained. The other parts last in proportion
     #[arg(long)]
     seconds: Option<u64>,
-    /// Only these parts: moves, idle, reads, latency, busy, pages, console, history, calls, catch-up, watchers, crowded, designer
-    #[arg(long, value_delimiter = ',')]
+    /// Only these
+    #[arg(long, value_delimiter = ',', value_parser = NAMES)]
     only: Vec<String>,
+    /// Fails if a bound is missed, and not only if a part cannot be measured
+    #[arg(long)]
+    strict: bool,
     /// A folder of BANG worlds to time as well
     #[arg(long, env = "NPC_WORLDS")]
     worlds: Option<PathBuf>,
@@ -50,116 +90,153 @@ struct Args {
     json: Option<PathBuf>,
 }
 
-fn main() {
+struct Bench<'a> {
+    args: &'a Args,
+    postgres: &'a Postgres,
+    report: Report,
+    npcs: usize,
+    long: Duration,
+    short: Duration,
+    timings: Vec<(&'static str, calls::Timings)>,
+    backlog_rate: Option<f64>,
+}
+
+fn main() -> ExitCode {
     let args = Args::parse();
-    let runs = |part: &str| args.only.is_empty() || args.only.iter().any(|only| only == part);
-    let npcs = args.npcs.unwrap_or(if args.quick { 10_000 } else { 1_000_000 });
-    let middle = npcs.min(if args.quick { 5_000 } else { 100_000 });
-    let long = Duration::from_secs(args.seconds.unwrap_or(if args.quick { 2 } else { 180 }));
-    let short = (long / 12).max(Duration::from_secs(1));
     let postgres = Postgres::temporary(if args.quick { &[] } else { &POSTGRES_SETTINGS }).unwrap();
-    let mut report = Report::default();
+    let long = Duration::from_secs(args.seconds.unwrap_or(if args.quick { 2 } else { 18 }));
+    let mut bench = Bench {
+        args: &args,
+        postgres: &postgres,
+        report: Report::default(),
+        npcs: args.npcs.unwrap_or(if args.quick { 10_000 } else { 1_000_000 }),
+        long,
+        short: (long / 3).max(Duration::from_secs(1)),
+        timings: Vec::new(),
+        backlog_rate: None,
+    };
+    bench.calls_of_play();
+    bench.large_world();
+    bench.other_worlds();
+    calls::print(&bench.timings);
+    let has_missed = bench.report.has_missed();
+    let is_complete = bench.report.finish(args.json.as_deref());
+    if is_complete && !(args.strict && has_missed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
 
-    let queue_rate = runs("moves").then(|| baseline::row_queue(&postgres, npcs, long));
-    let (small, large) = (World::of(&postgres, "small", 1_000), World::of(&postgres, "large", npcs));
-    let (mut move_rate, mut memory) = (None, [0.0_f64; 2]);
-    if let Some(queue_rate) = queue_rate {
-        let scheduler = large.scheduler(&[]);
-        let rate = *move_rate.insert(ticks::moves_a_second(&large, &scheduler, 9, long));
-        report.ratio(Some("moves"), &format!("Moves/s, {npcs} NPCs"), rate, queue_rate, Bound::AtLeast(1.0));
-        report.ratio(
-            None,
-            "Moves/s, the clock stepped a minute at a time",
-            ticks::moves_a_second(&large, &scheduler, 0, short * 2),
-            queue_rate,
-            Bound::None,
-        );
-        report.ratio(
-            Some("spawns"),
-            "Spawns/s when provisioning",
-            large.spawn_rate,
-            queue_rate,
-            Bound::AtLeast(0.2),
-        );
-        memory[1] = resident_mib(&scheduler, "VmHWM");
-        // Long enough for its housekeeping to follow the last move, as it would in a world that goes quiet.
-        std::thread::sleep(short / 2);
+impl Bench<'_> {
+    /// Runs it if any of its names was asked for. One that fails does not end the others.
+    fn part(&mut self, names: &[&str], work: impl FnOnce(&mut Self)) {
+        if self.args.only.is_empty() || self.args.only.iter().any(|only| names.contains(&only.as_str())) {
+            let (outcome, time) = timed(|| catch_unwind(AssertUnwindSafe(|| work(self))));
+            outcome.unwrap_or_else(|_| self.report.fail(names[0]));
+            eprintln!("{} took {time:.0?}", names[0]);
+        }
     }
-    eprintln!("spawned {:.0} NPCs a second", large.spawn_rate);
-    if runs("idle") {
-        let [large, small] = ticks::idle_micros([&large, &small]);
-        report.ratio(
-            Some("idle_tick"),
-            "Idle tick, µs, against 1,000 NPCs",
-            large,
-            small,
-            Bound::AtMost(2.0),
-        );
-    }
-    if runs("reads") {
-        reads::compare(&mut report, &large, short, true);
-    }
-    if runs("latency") {
-        latency::against_pgbench(&mut report, &postgres, short);
-    }
-    if runs("busy") {
-        memory[1] = memory[1].max(latency::while_busy(&mut report, &large, long * 2 / 3));
-    }
-    if runs("pages") {
-        pages::compare(&mut report, &large);
-    }
-    if runs("console") {
-        console::compare(&mut report, &large, &small);
-    }
-    memory[0] = resident_mib(&large.registry, "VmHWM");
-    report.figure(None, "Peak resident MiB, registry", memory[0], Bound::None);
-    report.figure(None, "Peak resident MiB, scheduler", memory[1], Bound::None);
-    report.figure(
-        Some("memory_mib"),
-        "Peak resident MiB, the larger",
-        memory[0].max(memory[1]),
-        Bound::AtMost(512.0),
-    );
-    let mut timings = Vec::from_iter(
-        runs("calls")
-            .then(|| [("1,000 NPCs", calls::time_all(&small)), ("large world", calls::time_all(&large))])
-            .into_iter()
-            .flatten(),
-    );
-    drop(large);
 
-    if runs("catch-up") || runs("watchers") {
-        let world = World::of(&postgres, "middle", middle);
-        runs("catch-up").then(|| ticks::catch_up(&mut report, &world, middle));
-        runs("watchers").then(|| ticks::with_watchers(&mut report, &world, short));
+    fn calls_of_play(&mut self) {
+        let (postgres, time, npcs) = (self.postgres, self.short, self.npcs.min(30_000));
+        self.part(&["report_death", "request_response"], |b| {
+            latency::against_pgbench(&mut b.report, postgres, time)
+        });
+        let baseline = LazyCell::new(|| Baseline::new(postgres));
+        let many = LazyCell::new(|| Living::new(World::of(postgres, "many_regions", npcs)));
+        for load in [writes::FAST, writes::SLOW, writes::MANY] {
+            self.part(&[load.key], |b| baseline.compare(&mut b.report, &many, &load, time));
+        }
+        self.part(&["neighbour_p99"], |b| writes::beside_a_locked_region(&mut b.report, &many, time / 2));
+        drop(many);
+        self.part(&[writes::ONE_REGION.key], |b| {
+            let one = Living::new(World::one_region(postgres, "one_region", npcs / 3, 1_000));
+            baseline.compare(&mut b.report, &one, &writes::ONE_REGION, time);
+        });
+        self.part(&["lateness"], |b| {
+            ticks::lateness(&mut b.report, &World::of(postgres, "lively", npcs / 3), time)
+        });
     }
-    if runs("history") {
-        history::compare(&mut report, &postgres, middle.min(30_000), if args.quick { 5 } else { 41 });
+
+    /// `memory_mib` is the peak over whichever of these parts have run, so it runs them all.
+    fn large_world(&mut self) {
+        let (postgres, npcs, long, short) = (self.postgres, self.npcs, self.long, self.short);
+        let small = LazyCell::new(|| World::of(postgres, "small", 1_000));
+        let (large, mut scheduler_mib) = (LazyCell::new(|| World::of(postgres, "large", npcs)), 0.0_f64);
+        self.part(&["moves", "spawns", "memory_mib"], |b| {
+            let queue_rate = baseline::row_queue(postgres, npcs, long);
+            let scheduler = large.scheduler(&[]);
+            let stepped = ticks::moves_a_second(&large, &scheduler, 0, long);
+            let backlog = *b.backlog_rate.insert(ticks::moves_a_second(&large, &scheduler, 9, short));
+            let name = format!("Moves/s, {npcs} NPCs, the clock stepped a minute at a time");
+            b.report.ratio(Some("moves"), &name, stepped, queue_rate, Bound::AtLeast(1.3));
+            b.report.ratio(None, "Moves/s, with a backlog", backlog, queue_rate, Bound::AtLeast(1.0));
+            b.report.ratio(
+                Some("spawns"),
+                "Spawns/s when provisioning",
+                large.spawn_rate,
+                queue_rate,
+                Bound::AtLeast(0.3),
+            );
+            scheduler_mib = resident_mib(&scheduler, "VmHWM");
+            // Long enough for its housekeeping to follow the last move, as it would in a world that goes quiet.
+            std::thread::sleep(short);
+        });
+        self.part(&["idle_tick"], |b| {
+            let [large, small] = ticks::idle_micros([&large, &small]);
+            b.report.ratio(
+                Some("idle_tick"),
+                "Idle tick, µs, against 1,000 NPCs",
+                large,
+                small,
+                Bound::AtMost(2.0),
+            );
+        });
+        self.part(&["get_npc", "sector_presence", "memory_mib"], |b| {
+            reads::compare(&mut b.report, &large, short, true)
+        });
+        self.part(&["busy_p99", "memory_mib"], |b| {
+            scheduler_mib = scheduler_mib.max(latency::while_busy(&mut b.report, &large, long));
+        });
+        self.part(&["last_page", "memory_mib"], |b| pages::compare(&mut b.report, &large));
+        self.part(&["console_page"], |b| console::compare(&mut b.report, &large, &small));
+        self.part(&["memory_mib"], |b| {
+            let registry_mib = resident_mib(&large.registry, "VmHWM");
+            b.report.figure(None, "Peak resident MiB, registry", registry_mib, Bound::None);
+            b.report.figure(None, "Peak resident MiB, scheduler", scheduler_mib, Bound::None);
+            let larger = registry_mib.max(scheduler_mib);
+            b.report.figure(
+                Some("memory_mib"),
+                "Peak resident MiB, the larger",
+                larger,
+                Bound::AtMost(256.0),
+            );
+        });
+        self.part(&["calls"], |b| {
+            b.timings
+                .extend([("1,000 NPCs", calls::time_all(&small)), ("large world", calls::time_all(&large))]);
+        });
     }
-    if runs("crowded") {
-        let crowded = World::one_region(&postgres, "crowded", middle - 100, 5_000);
-        report.figure(None, &format!("One region of {middle}: spawns/s"), crowded.spawn_rate, Bound::None);
-        let scheduler = crowded.scheduler(&[]);
-        report.figure(
-            None,
-            "One region: moves/s",
-            ticks::moves_a_second(&crowded, &scheduler, 9, short),
-            Bound::None,
-        );
-        report.figure(
-            None,
-            "One region: peak resident MiB",
-            resident_mib(&scheduler, "VmHWM").max(resident_mib(&crowded.registry, "VmHWM")),
-            Bound::None,
-        );
-        drop(scheduler);
-        reads::compare(&mut report, &crowded, short / 2, false);
-        timings.extend(runs("calls").then(|| ("one large region", calls::time_all(&crowded))));
+
+    fn other_worlds(&mut self) {
+        let (args, postgres, short) = (self.args, self.postgres, self.short);
+        let npcs = self.npcs.min(if args.quick { 5_000 } else { 100_000 });
+        let middle = LazyCell::new(|| World::of(postgres, "middle", npcs));
+        self.part(&["catch_up"], |b| ticks::catch_up(&mut b.report, &middle, npcs));
+        self.part(&["watchers"], |b| ticks::with_watchers(&mut b.report, &middle, short));
+        drop(middle);
+        let rounds = if args.quick { 5 } else { 41 };
+        self.part(&["history_cost"], |b| history::compare(&mut b.report, postgres, npcs.min(30_000), rounds));
+
+        let crowded = LazyCell::new(|| World::one_region(postgres, "crowded", npcs - 100, 5_000));
+        self.part(&["crowded_edit"], |b| {
+            crowded::compare_edits(&mut b.report, &crowded, &World::of(postgres, "tiny", 100))
+        });
+        self.part(&["crowded"], |b| crowded::figures(&mut b.report, &crowded, short));
+        self.part(&["calls"], |b| b.timings.push(("one large region", calls::time_all(&crowded))));
+        drop(crowded);
+
+        self.part(&["worst_memory_mib"], |b| memory::run(&mut b.report, postgres, args.quick));
+        self.part(&["designer"], |b| designer::compare(&mut b.report, b.backlog_rate, args.quick));
+        if let Some(folder) = &args.worlds {
+            self.part(&["worlds"], |b| designer::real_worlds(&mut b.report, postgres, folder));
+        }
     }
-    if runs("designer") {
-        designer::compare(&mut report, move_rate, args.quick);
-    }
-    args.worlds.iter().for_each(|folder| designer::real_worlds(&mut report, &postgres, folder));
-    calls::print(&timings);
-    report.finish(args.json.as_deref());
 }

@@ -54,7 +54,7 @@ pub fn compare(report: &mut Report, world: &World, time: Duration, is_headline: 
 }
 
 /// The two take turns, so that a spell of noise on the machine falls on both.
-fn in_turns(
+pub fn in_turns(
     ours: impl Fn(Duration) -> f64,
     baseline: impl Fn(Duration) -> f64,
     time: Duration,

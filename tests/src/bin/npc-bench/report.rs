@@ -2,23 +2,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use comfy_table::{Table, presets};
-
-/// The keys of `bench.json`, in order.
-const KEYS: [&str; 13] = [
-    "moves",
-    "idle_tick",
-    "get_npc",
-    "sector_presence",
-    "report_death",
-    "request_response",
-    "busy_p99",
-    "spawns",
-    "last_page",
-    "console_page",
-    "history_cost",
-    "catch_up",
-    "memory_mib",
-];
+use serde_json::Value;
 
 #[derive(Clone, Copy)]
 pub enum Bound {
@@ -31,6 +15,7 @@ pub enum Bound {
 pub struct Report {
     rows: Vec<[String; 5]>,
     results: Vec<(&'static str, f64)>,
+    failures: Vec<String>,
 }
 
 pub fn number(value: f64) -> String {
@@ -97,17 +82,23 @@ impl Report {
         self.results.extend(key.map(|key| (key, value)));
     }
 
-    pub fn finish(self, json: Option<&Path>) {
+    /// Notes a part that could not be measured.
+    pub fn fail(&mut self, part: &str) {
+        self.failures.push(part.to_owned());
+    }
+
+    pub fn has_missed(&self) -> bool {
+        self.rows.iter().any(|row| row[4].ends_with("MISSED"))
+    }
+
+    /// Says whether every part could be measured.
+    pub fn finish(self, json: Option<&Path>) -> bool {
         table(["Work", "Measured", "Baseline", "Ratio", "Must"], self.rows);
-        let result = |key: &str| {
-            self.results
-                .iter()
-                .find(|(name, _)| *name == key)
-                .map(|(_, value)| (key.to_owned(), ((value * 1e3).round() / 1e3).into()))
-        };
-        let results: serde_json::Map<_, _> = KEYS.into_iter().filter_map(result).collect();
-        json.iter().for_each(|path| {
-            std::fs::write(path, format!("{:#}\n", serde_json::Value::from(results.clone()))).unwrap()
-        });
+        let rounded =
+            |&(key, value): &(&str, f64)| (key.to_owned(), Value::from((value * 1e3).round() / 1e3));
+        let results = Value::Object(self.results.iter().map(rounded).collect());
+        json.iter().for_each(|path| std::fs::write(path, format!("{results:#}\n")).unwrap());
+        self.failures.iter().for_each(|part| println!("FAILED: {part}"));
+        self.failures.is_empty()
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use npc_api::v1::*;
-use npc_core::Span;
+use npc_core::{Span, Time};
 use npc_launcher::Service;
 use npc_store::Call;
 use npc_tests::build::duration;
@@ -14,6 +14,8 @@ use npc_tests::{PATIENCE, RUNTIME, connect, metric, msg};
 use crate::report::{Bound, Report, percentile, timed};
 use crate::world::World;
 
+/// A day in 20 minutes.
+const LIVELY_FACTOR: f64 = 72.0;
 const WATCHERS: usize = 1000;
 const WATCHERS_A_CONNECTION: usize = 50;
 
@@ -69,6 +71,36 @@ pub fn catch_up(report: &mut Report, world: &World, npcs: usize) {
         day,
         hour,
         Bound::AtMost(24.0),
+    );
+}
+
+/// From a move's due time to its arrival at a watcher, by the wall clock, against the cron period of a second.
+pub fn lateness(report: &mut Report, world: &World, time: Duration) {
+    let _scheduler = world.scheduler(&[]);
+    world.ok(msg!(AdvanceClockRequest { duration: duration("0s"), wait: true }));
+    let mut watch = world.watch(WatchEventsRequest::default()).unwrap();
+    world.set_clock(LIVELY_FACTOR);
+    let clock = world.store.glance(|tx| tx.world()).unwrap().clock;
+    // The first cron tick may be a second away.
+    let (mut delays, counted_from) = (Vec::new(), Instant::now() + Duration::from_millis(1500));
+    while Instant::now() < counted_from + time || delays.len() < 100 {
+        let events = watch.try_next().unwrap().events;
+        let now = clock.now(Time::from_millis(SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64));
+        let delay = |event: &Event| {
+            Duration::from_secs_f64(
+                (now - npc_tests::build::time(event.at)).millis().max(0) as f64 / 1e3 / LIVELY_FACTOR,
+            )
+        };
+        let moves = events.iter().filter(|event| event.movement.is_some() && Instant::now() > counted_from);
+        delays.extend(moves.map(delay));
+    }
+    world.set_clock(0.0);
+    report.ratio(
+        Some("lateness"),
+        "p99 from a due time to a watcher, ms",
+        percentile(delays, 99),
+        1e3,
+        Bound::AtMost(0.15),
     );
 }
 

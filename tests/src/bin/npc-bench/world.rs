@@ -3,7 +3,7 @@ use std::time::Duration;
 use npc_api::v1::*;
 use npc_launcher::Postgres;
 use npc_tests::settlements::{NPCS_A_REGION, settlement, small_region};
-use npc_tests::{Sql, System, at_once};
+use npc_tests::{Sql, System, at_once, msg};
 use npcctl::demo::region;
 
 use crate::report::timed;
@@ -30,20 +30,30 @@ pub fn new_database(postgres: &Postgres, name: &str) -> String {
     postgres.url(name)
 }
 
+/// Settlements spread evenly over one map.
+pub fn crowded_region(index: usize, npcs: usize, sectors: i32) -> RegionSpec {
+    let (count, first) = ((npcs / NPCS_A_REGION) as i32, index as i32 * sectors + 1);
+    let hosts = (0..count).map(|host| first + host * ((sectors - 25) / count));
+    RegionSpec {
+        rosters: hosts.flat_map(settlement).collect(),
+        ..region(&format!("region{index}"), first, sectors)
+    }
+}
+
 impl World {
     /// Regions of a hundred NPCs.
     pub fn of(postgres: &Postgres, name: &str, npcs: usize) -> Self {
         Self::build(postgres, name, npcs / NPCS_A_REGION, small_region)
     }
 
-    /// Settlements spread evenly over one map.
     pub fn one_region(postgres: &Postgres, name: &str, npcs: usize, sectors: i32) -> Self {
-        let count = (npcs / NPCS_A_REGION) as i32;
-        let hosts = (0..count).map(|index| 1 + index * ((sectors - 25) / count));
-        Self::build(postgres, name, 1, |_| RegionSpec {
-            rosters: hosts.clone().flat_map(settlement).collect(),
-            ..region("region0", 1, sectors)
-        })
+        Self::build(postgres, name, 1, |index| crowded_region(index, npcs, sectors))
+    }
+
+    /// Zero stops it.
+    pub fn set_clock(&self, factor: f64) {
+        let mode = if factor > 0.0 { ClockMode::Scaled } else { ClockMode::Manual };
+        self.ok(msg!(UpdateClockRequest { clock: msg!(Clock { mode: mode, factor: factor }) }));
     }
 
     fn build(
@@ -66,10 +76,7 @@ impl World {
         let spawn_rate =
             regions.iter().map(|region| f64::from(region.npc_count)).sum::<f64>() / time.as_secs_f64();
         // Past the first commute, which every NPC starts at once.
-        system.ok(npc_tests::msg!(AdvanceClockRequest {
-            duration: npc_tests::build::duration("30m"),
-            wait: true
-        }));
+        system.ok(msg!(AdvanceClockRequest { duration: npc_tests::build::duration("30m"), wait: true }));
         drop(scheduler);
         ["VACUUM ANALYZE", "CHECKPOINT"].into_iter().for_each(|statement| system.sql().run(statement));
         eprintln!("provisioned {name} in {time:.1?}");

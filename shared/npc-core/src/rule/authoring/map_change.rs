@@ -2,26 +2,49 @@
 
 use super::map_merge::Parts;
 
-use crate::data::{MapEdit, Warp, check_warp_time};
+use crate::data::{Map, MapEdit, Warp, check_warp_time};
 use crate::rule::authoring::replan;
 use crate::rule::ground::lookup;
 use crate::{Error, Faults, Region, Result, limits};
 
 const MOST: usize = limits::SECTORS_A_REGION;
+/// In a larger region, a change that cuts nobody off touches no NPC. Each notices a missing warp when it
+/// gets there, and a new one when it next sets out.
+const LARGEST_REPLANNED_AT_ONCE: u32 = 2_000;
 
 pub fn update_map(region: &mut Region<'_>, edit: &MapEdit) -> Result<()> {
     let mut parts = Parts::of(region.map());
     Faults::gather(|faults| {
         remove(region, faults, &mut parts, edit);
         add(faults, &mut parts, edit);
+        let most = limits::WARPS_A_REGION.max(region.map().warp_count());
+        faults.require(
+            parts.warps.len() <= most,
+            "add_warps",
+            format_args!("a region has at most {most} warps"),
+        );
     })?;
     let map = parts.into_map().map_err(|problem| Error::invalid("describe_sectors", problem))?;
     if map != **region.map() {
+        let can_wait =
+            region.state().population > LARGEST_REPLANNED_AT_ONCE && only_reroutes(edit, region.map(), &map);
         region.set_map(map);
         region.revise();
-        replan::follow_map(region)?;
+        if can_wait { replan::announce_map(region) } else { replan::follow_map(region)? }
     }
     Ok(())
+}
+
+/// Whether it changes nothing but warps, and leaves everyone able to reach what they could before.
+fn only_reroutes(edit: &MapEdit, old: &Map, new: &Map) -> bool {
+    let warps_alone = MapEdit {
+        add_warps: edit.add_warps.clone(),
+        remove_warps: edit.remove_warps.clone(),
+        ..MapEdit::default()
+    };
+    let is_spare =
+        |warp: &Warp| [old, new].iter().all(|map| map.round_trip(warp.from_sector_id, warp.to_sector_id));
+    *edit == warps_alone && edit.add_warps.iter().chain(&edit.remove_warps).all(is_spare)
 }
 
 fn remove(region: &Region<'_>, faults: &mut Faults, parts: &mut Parts, edit: &MapEdit) {

@@ -9,8 +9,12 @@ use crate::{Error, Faults, Reason, Region, Result, Want};
 /// Checks a new map against what stands on it, and has everyone find their way again.
 pub(crate) fn follow_map(region: &mut Region<'_>) -> Result<()> {
     refuse_missing_places(region)?;
-    region.tell(region.story(EventKind::MapUpdated, format!("The map of {} changed", region.state().name)));
+    announce_map(region);
     replan_everyone(region)
+}
+
+pub(crate) fn announce_map(region: &mut Region<'_>) {
+    region.tell(region.story(EventKind::MapUpdated, format!("The map of {} changed", region.state().name)));
 }
 
 pub(crate) fn replan_everyone(region: &mut Region<'_>) -> Result<()> {
@@ -21,7 +25,7 @@ pub(crate) fn replan_everyone(region: &mut Region<'_>) -> Result<()> {
             .destination()
             .is_some_and(|goal| map.contains(goal) && !map.reaches(errand.sector, goal))
     };
-    for npc in region.select_serving(Want::Everyone)? {
+    for npc in region.select_serving(Want::Serving)? {
         let (id, home) = (npc.id, place::home_of(region, &npc));
         // Touching it brings the name of its sector up to date.
         if region.motion_mut(id)?.set_aside.is_some() || npc.damage.is_some() {
@@ -56,7 +60,7 @@ pub(crate) fn replan_everyone(region: &mut Region<'_>) -> Result<()> {
 
 /// Refuses the removal of a sector, station, lodging or season that something still names.
 pub(crate) fn refuse_missing_places(region: &mut Region<'_>) -> Result<()> {
-    let (npcs, engagements) = (region.select_serving(Want::Everyone)?, region.open_engagements()?);
+    let (npcs, engagements) = (region.select_serving(Want::Serving)?, region.open_engagements()?);
     let mut faults = Faults::default();
     let mut user = |name: String, sector: SectorId, places: &mut dyn Iterator<Item = &Place>| {
         let missing = Faults::gather(|faults| {

@@ -6,7 +6,6 @@ use crate::data::{
     Claim, Directive, EventKind, Npc, NpcId, Roster, RosterId, SHIFT_HOURS, ScheduleSource, Seat, Status,
     Vacancy,
 };
-use crate::region::ALL_SEATS;
 use crate::rule::life::bed;
 use crate::rule::movement::routine;
 use crate::{Dice, Error, Region, Result};
@@ -151,7 +150,7 @@ pub(crate) fn step_down(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     region.edit(id, |npc| npc.seat = Some(Seat { is_primary: false, ..seat }))?;
     let shift = |seat: Seat| seat.shift(npc.archetype);
     let mut backups = Vec::new();
-    for backup in region.holders(roster, ALL_SEATS)? {
+    for backup in region.backups(roster)? {
         let motion = region.motion(backup.id)?;
         if backup.id != id && backup.seat.map(shift) == Some(shift(seat)) && motion.errand().is_some() {
             let is_off_duty = motion.whereabouts().status == Status::OffDuty;

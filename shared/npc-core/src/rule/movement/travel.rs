@@ -94,7 +94,11 @@ pub(crate) fn hop(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     let (map, hop_time, now) = (region.map().clone(), region.settings().hop_time, region.now());
     let errand = region.errand_mut(id)?;
     let (stop, is_in_convoy) = (errand.itinerary.destination(), errand.itinerary.convoy.is_some());
+    let from = errand.sector;
     let Some(course) = errand.course_mut() else { return Ok(()) };
+    if course.hops.last().is_some_and(|&to| to != from && !map.has_warp(from, to)) && stop.is_some() {
+        return replot(region, id);
+    }
     let Some(here) = course.hops.pop() else {
         errand.travel = Travel::Stranded;
         return Ok(());

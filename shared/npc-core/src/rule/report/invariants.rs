@@ -63,7 +63,17 @@ pub fn check(
     logged_deaths: &dyn Fn(NpcId) -> u32,
     next_due_at: Option<Time>,
 ) -> Result<Vec<Violation>> {
-    let everyone = region.select(Want::Everyone)?;
+    check_among(region, Want::Everyone, logged_deaths, next_due_at)
+}
+
+/// The same for only some of its NPCs, who must include all that are serving.
+pub fn check_among(
+    region: &mut Region<'_>,
+    npcs: Want,
+    logged_deaths: &dyn Fn(NpcId) -> u32,
+    next_due_at: Option<Time>,
+) -> Result<Vec<Violation>> {
+    let everyone = region.select(npcs)?;
     let engagements = region.open_engagements()?;
     let vacancies = region.all_vacancies()?;
     let by_id: HashMap<_, _> = everyone.iter().map(|npc| (npc.id, &**npc)).collect();
