@@ -6,7 +6,7 @@ CARGO_FLAGS = --workspace --locked $(FEATURES)
 MINUTES ?= 10
 
 .DEFAULT_GOAL := help
-.PHONY: help build release run test test-worlds test-python test-clients test-deploy test-upgrade test-memory lint simulate fuzz soak bench bench-quick docs dist database
+.PHONY: help build release run test test-worlds test-python test-typescript test-clients test-deploy test-upgrade test-memory lint simulate fuzz soak bench bench-quick docs dist database
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +38,9 @@ test-worlds: database build ## Run the tests on the BANG files in the folder WOR
 
 test-python: database build ## Lint, type-check and run the Python example
 	examples/python/check $(TARGET)/debug
+
+test-typescript: database build ## Lint, type-check and run the TypeScript example
+	examples/typescript/check $(TARGET)/debug
 
 test-clients: build ## Generate the API for Go, Java and C#, and run an example in each; needs Debian
 	examples/errors/check $(TARGET)/debug

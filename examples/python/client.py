@@ -128,13 +128,22 @@ class Mirror:
             else:
                 self.npcs[event.npc.id] = event.npc
         elif event.HasField("movement"):
-            npc = self.npcs[event.npc_id]
-            npc.current_activity, npc.status = event.movement.current_activity, event.movement.status
+            npc, movement = self.npcs[event.npc_id], event.movement
+            npc.current_activity, npc.activity_label = movement.current_activity, movement.activity_label
+            npc.status = movement.status
+            npc.current_sector_name = movement.current_sector_name
+            npc.resting_sector_name = movement.resting_sector_name
             npc.ClearField("current_sector_id")
+            npc.ClearField("resting_sector_id")
+            npc.ClearField("travel")
             if event.HasField("sector_id"):
                 npc.current_sector_id = event.sector_id
-            if event.movement.HasField("last_seen_at"):
-                npc.last_seen_at.CopyFrom(event.movement.last_seen_at)
+            if movement.HasField("resting_sector_id"):
+                npc.resting_sector_id = movement.resting_sector_id
+            if movement.HasField("travel"):
+                npc.travel.CopyFrom(movement.travel)
+            if movement.HasField("last_seen_at"):
+                npc.last_seen_at.CopyFrom(movement.last_seen_at)
 
 
 def main() -> None:
