@@ -213,7 +213,7 @@ fn large_batches_and_lists_fit_a_default_client() {
     let ids = system.ok(msg!(BatchCreateNpcsRequest { npcs: npcs.clone() })).ids;
     let (mut asked, mut names) = ([ids, vec![new_id()]].concat(), Vec::new());
     while !asked.is_empty() {
-        let answer = system.ok(BatchGetNpcsRequest { ids: asked });
+        let answer = system.ok(msg!(BatchGetNpcsRequest { ids: asked }));
         assert!(
             answer.encoded_len() < 3 << 20
                 && answer.missing_ids.len() == usize::from(answer.unprocessed_ids.is_empty())

@@ -25,6 +25,7 @@ mod manual;
 mod movement;
 mod operations;
 mod overload;
+mod play;
 mod population;
 mod properties;
 mod real_worlds;
@@ -34,6 +35,8 @@ mod schedules;
 mod schema;
 mod shifts;
 mod simulation;
+mod story;
+mod views;
 mod watching;
 mod yaml;
 

@@ -58,6 +58,14 @@ fn the_cookbook_runs() {
 }
 
 #[test]
+#[ignore = "needs grpcurl and jq, which `make test` installs"]
+fn the_players_afternoon_runs() {
+    let text = page("docs/playing.md");
+    let options = text.lines().find_map(|line| line.strip_prefix("npcctl dev --data-dir /tmp/afternoon "));
+    run_on_the_demo("docs/playing.md", &Vec::from_iter(options.unwrap().split(' ')));
+}
+
+#[test]
 fn the_authoring_example_runs() {
     run_on_the_demo("docs/authoring.md", &["--empty"]);
 }

@@ -43,7 +43,7 @@ fn every_way_to_list_very_large_npcs_gives_each_once_in_bounded_pages() {
     fill_tags(&system);
     let ids_of = |npcs: Vec<Npc>| Vec::from_iter(npcs.into_iter().map(|npc| npc.id));
     let page = system.store.read(&npc_store::Call::within(PATIENCE), |tx| {
-        tx.list_npcs(&Default::default(), Default::default(), 1000)
+        tx.list_npcs(&Default::default(), npc_core::View::Full, Default::default(), 1000)
     });
     assert_eq!(page.unwrap().items.len(), 7);
     assert_eq!(ids_of(system.npcs()), ids);

@@ -112,3 +112,11 @@ fn the_cookbooks_walk_runs_on_the_player_owned_world() {
     let walk = walk.replace("NAME=frontier MARSHAL=marshal", "NAME=player_owned MARSHAL=federation_marshal");
     crate::manual::run(&[sections[0], &walk].concat(), &system.registry.grpc.unwrap().to_string());
 }
+
+#[test]
+#[ignore = "needs the BANG worlds: make test-worlds"]
+fn a_player_hails_hires_and_flees_on_the_player_owned_world() {
+    let system = System::start();
+    system.npcctl(&["import", "bang", &world_file("player_owned"), "--region", "player_owned"]).ok();
+    crate::story::play(&system);
+}

@@ -80,7 +80,7 @@ impl Shared {
         if ids.is_empty() {
             return Ok(HashMap::new());
         }
-        let found = self.call(BatchGetNpcsRequest { ids }).await?.npcs;
+        let found = self.call(BatchGetNpcsRequest { ids, ..Default::default() }).await?.npcs;
         Ok(found.into_iter().map(|npc| (npc.id.clone(), npc)).collect())
     }
 }

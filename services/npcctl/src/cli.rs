@@ -59,6 +59,15 @@ pub enum Command {
     #[command(flatten)]
     Npc(npc::Npc),
     #[command(flatten)]
+    Orders(orders::Directives),
+    #[command(flatten)]
+    Play(play::Play),
+    /// Lists the moves that will follow if no call intervenes
+    #[command(
+        after_help = "Examples:\n  npcctl forecast --npc \"Ilse Dray\" --for 8h\n  npcctl forecast --sector 41"
+    )]
+    Forecast(forecast::Forecast),
+    #[command(flatten)]
     Combat(combat::Combat),
     #[command(flatten)]
     Content(content::Content),

@@ -1,10 +1,12 @@
 //! Turns the names that people type into ids.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
 use npc_api::Client;
 use npc_api::v1::{
-    GetRegionRequest, ListLodgingsRequest, ListNpcsRequest, ListRegionsRequest, ListRostersRequest, Npc,
-    NpcStatus,
+    BatchGetNpcsRequest, GetRegionRequest, ListLodgingsRequest, ListNpcsRequest, ListRegionsRequest,
+    ListRostersRequest, Npc, NpcStatus, NpcView,
 };
 
 use crate::output::Lines;
@@ -106,6 +108,20 @@ pub async fn npc(client: &Client, text: &str) -> Result<String> {
         bail!(Lines(format!("there is no NPC called {text}; these names are near it"), lines));
     }
     only("NPC", text, named.into_iter().map(labelled).collect())
+}
+
+/// What those of these NPCs that exist are called, by id.
+pub async fn display_names(client: &Client, ids: Vec<String>) -> Result<HashMap<String, String>> {
+    let mut names = HashMap::new();
+    for some in ids.chunks(npc_core::limits::BATCH) {
+        let mut ids = some.to_vec();
+        while !ids.is_empty() {
+            let found = client.call(BatchGetNpcsRequest { ids, view: NpcView::Basic.into() }).await?;
+            names.extend(found.npcs.into_iter().map(|npc| (npc.id, npc.display_name)));
+            ids = found.unprocessed_ids;
+        }
+    }
+    Ok(names)
 }
 
 /// By id, `bang_roster_ref`, or `REGION/ROLE`.

@@ -15,7 +15,7 @@ pub use client::{Client, Messages};
 pub use codec::{ADMISSION, Admission};
 pub use mask::{apply_mask, check_etag, etag_of};
 pub use status::{faults_of, reason_of, to_status};
-pub use wire::{FromWire, ToWire, basic_view, event, to_json};
+pub use wire::{FromWire, ToWire, event, to_json};
 
 #[allow(clippy::large_enum_variant, clippy::doc_lazy_continuation, reason = "generated")]
 pub mod v1 {

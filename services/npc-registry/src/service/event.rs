@@ -51,11 +51,16 @@ impl EventService for Registry {
     async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
         let request = request.get_ref();
         let opening = async {
-            let (regions, sectors, npcs, kinds) = read!(request; region_ids, sector_ids, npc_ids, kinds)?;
+            let (regions, sectors, npcs, kinds, view) =
+                read!(request; region_ids, sector_ids, npc_ids, kinds, view)?;
             watch::open(
                 &self.hub,
                 Start::new(&request.cursor, request.snapshot)?,
-                Filter { living_only: request.living_only, ..Filter::new(regions, sectors, npcs, kinds)? },
+                Filter {
+                    view,
+                    living_only: request.living_only,
+                    ..Filter::new(regions, sectors, npcs, kinds)?
+                },
             )
             .await
         };

@@ -7,6 +7,7 @@ mod event;
 mod history;
 mod npc;
 mod npc_query;
+mod presence;
 mod roster;
 mod world;
 
@@ -14,8 +15,8 @@ use std::sync::Arc;
 
 use npc_api::v1::Npc;
 use npc_api::{FromWire, ToWire};
-use npc_core::{Faults, NpcId, Profile, Region, SectorId};
-use npc_store::{Page, Result, Target, Tx};
+use npc_core::{Faults, NpcId, Profile, Region};
+use npc_store::{Result, Target, Tx};
 
 use crate::backend::Backend;
 use crate::merged::Merged;
@@ -25,7 +26,7 @@ pub struct Registry {
     backend: Backend,
     hub: Arc<Hub>,
     npcs: Merged<NpcId, Profile>,
-    presence: Merged<SectorId, Page<Profile, NpcId>>,
+    presence: Merged<presence::Question, presence::Answer>,
 }
 
 impl Registry {
@@ -33,9 +34,7 @@ impl Registry {
         let npcs = Merged::start(&backend, max_queue, |tx, ids| {
             Ok(tx.npcs(ids)?.into_iter().map(|profile| (profile.npc.id, profile)).collect())
         });
-        let presence = Merged::start(&backend, max_queue, |tx, sectors| {
-            tx.presence(sectors, npc_query::MOST_IN_A_MERGED_READ)
-        });
+        let presence = Merged::start(&backend, max_queue, presence::first_pages);
         Self { backend, hub, npcs, presence }
     }
 }

@@ -14,14 +14,15 @@ use npc_api::v1::{
     RespawnNpcResponse, RetireNpcRequest, RetireNpcResponse, SetDirectiveRequest, SetDirectiveResponse,
     UpdateNpcRequest, UpdateNpcResponse,
 };
-use npc_api::{ToWire, apply_mask, basic_view, check_etag, field, read};
+use npc_api::{ToWire, apply_mask, check_etag, field, read};
 use npc_core::{
-    DirectiveSpec, Error, Faults, NpcId, NpcSpec, Object, RegionId, RosterId, Ship, Want, limits, rule,
+    Basics, DirectiveSpec, Error, Faults, NpcId, NpcSpec, Object, RegionId, RosterId, Ship, Want, limits,
+    rule,
 };
 use npc_store::{Result, Target, Tx};
 use tonic::{Request, Response};
 
-use super::{Either, Registry, convert, either, npc_query, on_npc, resource};
+use super::{Either, Registry, convert, either, npc_query, on_npc, presence, resource};
 use crate::backend::{Reply, status};
 use crate::write::Command;
 
@@ -139,23 +140,7 @@ impl NpcService for Registry {
         &self,
         request: Request<GetSectorPresenceRequest>,
     ) -> Reply<GetSectorPresenceResponse> {
-        let (sector, paging) = npc_query::page_of_presence(request.get_ref()).map_err(status)?;
-        if paging.after == NpcId::default() {
-            let page =
-                self.presence.get(sector).await?.ok_or_else(|| status(Error::not_found("sector", sector)))?;
-            if page.next.is_none() {
-                return Ok(Response::new(npc_query::presence(sector, page, &paging)));
-            }
-        }
-        self.backend
-            .read(request, move |tx, _| {
-                Ok(npc_query::presence(
-                    sector,
-                    tx.page_of_sector(sector, paging.after, npc_query::PAGE)?,
-                    &paging,
-                ))
-            })
-            .await
+        presence::get(self, request).await
     }
 
     async fn get_succession(&self, request: Request<GetSuccessionRequest>) -> Reply<GetSuccessionResponse> {
@@ -290,7 +275,7 @@ impl NpcService for Registry {
                 let first = *ids.first().ok_or_else(|| Error::invalid("npc_ids", "is required"))?;
                 Ok(Command::on(Target::Npc(first), move |region| {
                     rule::move_npcs(region, &ids, sector)?;
-                    let npcs = ids.iter().map(|&id| Ok(basic_view(region.profile(id)?.to_wire())));
+                    let npcs = ids.iter().map(|&id| Ok(Basics::of(&region.profile(id)?).to_wire()));
                     Ok(MoveNpcResponse { npcs: npcs.collect::<npc_core::Result<_>>()? })
                 }))
             })

@@ -4,29 +4,26 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use npc_api::v1::{
-    self, BatchGetNpcsRequest, BatchGetNpcsResponse, ForecastRequest, ForecastResponse,
-    GetSectorPresenceRequest, GetSectorPresenceResponse, ListNpcsRequest, ListNpcsResponse, PlannedBlock,
-    PreviewScheduleRequest, PreviewScheduleResponse,
+    self, BatchGetNpcsRequest, BatchGetNpcsResponse, ForecastRequest, ForecastResponse, ListNpcsRequest,
+    ListNpcsResponse, PlannedBlock, PreviewScheduleRequest, PreviewScheduleResponse,
 };
 use npc_api::{MAX_LIST_BYTES, MAX_PAGE_SIZE, ToWire, field, read};
 use npc_core::{
-    Calendar, Error, Faults, Flags, NpcId, Occasion, Preview, Profile, Schedule, SectorId, Span, Subject,
-    Time, Timetable, limits, rule,
+    Calendar, Error, Faults, Flags, NpcId, Occasion, Preview, Schedule, Span, Subject, Time, Timetable,
+    limits, rule,
 };
-use npc_store::{NpcFilter, Page, Result, Target, Tx};
+use npc_store::{NpcFilter, Result, Target, Tx};
 use prost::Message;
 
 use super::{Either, either};
-use crate::paging::{Paging, fitting, paging};
+use crate::paging::{fitting, paging};
 
 pub const PAGE: usize = MAX_PAGE_SIZE as usize;
-/// A sector with more NPCs than this is read by each of its callers, and not in a statement that they share.
-pub const MOST_IN_A_MERGED_READ: usize = 128;
 
 pub fn list(tx: &mut Tx<'_>, request: &ListNpcsRequest) -> Result<ListNpcsResponse> {
     macro_rules! filter {
         ($($field:ident),+) => {
-            Faults::gather(|faults| NpcFilter { $($field: field!(faults, request, $field)),+, living_only: false })?
+            Faults::gather(|faults| NpcFilter { $($field: field!(faults, request, $field)),+, living_only: false, include_resting: false })?
         };
     }
     let filter = filter!(
@@ -45,15 +42,15 @@ pub fn list(tx: &mut Tx<'_>, request: &ListNpcsRequest) -> Result<ListNpcsRespon
         needs_help,
         key
     );
-    let paging = paging!(request)?;
+    let (view, paging) = (read!(request; view)?, paging!(request)?);
     let (npcs, next_page_token) =
-        paging.finish(&tx.list_npcs(&filter, paging.after, paging.size)?, ToWire::to_wire);
+        paging.finish(&tx.list_npcs(&filter, view, paging.after, paging.size)?, ToWire::to_wire);
     Ok(ListNpcsResponse { npcs, next_page_token })
 }
 
 pub fn batch_get(tx: &mut Tx<'_>, request: &BatchGetNpcsRequest) -> Result<BatchGetNpcsResponse> {
     Faults::gather(|faults| faults.list("ids", &request.ids, limits::BATCH, |_, _| ()))?;
-    let ids: Vec<NpcId> = read!(request; ids)?;
+    let (ids, view): (Vec<NpcId>, _) = read!(request; ids, view)?;
     let mut response = BatchGetNpcsResponse::default();
     // Room is kept for every id that may have to be listed instead.
     let mut bytes = ids.len() * 40;
@@ -62,14 +59,14 @@ pub fn batch_get(tx: &mut Tx<'_>, request: &BatchGetNpcsRequest) -> Result<Batch
         let (found, count) = if bytes > MAX_LIST_BYTES {
             (Vec::new(), rest.len())
         } else {
-            tx.leading_npcs(&rest[..rest.len().min(PAGE / 4)])?
+            tx.leading_npcs(&rest[..rest.len().min(PAGE / 4)], view)?
         };
         let some;
         (some, rest) = rest.split_at(count);
-        let found: HashMap<_, _> = found.iter().map(|profile| (profile.npc.id, profile)).collect();
+        let found: HashMap<_, _> = found.iter().map(|npc| (npc.id(), npc)).collect();
         for id in some {
             let npc: Option<v1::Npc> =
-                found.get(id).filter(|_| bytes <= MAX_LIST_BYTES).map(|profile| profile.to_wire());
+                found.get(id).filter(|_| bytes <= MAX_LIST_BYTES).map(|npc| npc.to_wire());
             bytes += npc.as_ref().map_or(0, |npc| npc.encoded_len() + 8);
             match npc {
                 Some(npc) if bytes <= MAX_LIST_BYTES || response.npcs.is_empty() => response.npcs.push(npc),
@@ -79,24 +76,6 @@ pub fn batch_get(tx: &mut Tx<'_>, request: &BatchGetNpcsRequest) -> Result<Batch
         }
     }
     Ok(response)
-}
-
-pub fn page_of_presence(request: &GetSectorPresenceRequest) -> npc_core::Result<(SectorId, Paging<NpcId>)> {
-    Ok((read!(request; sector_id)?, paging!(request, MAX_PAGE_SIZE)?))
-}
-
-pub fn presence(
-    sector: SectorId,
-    page: Page<Profile, NpcId>,
-    paging: &Paging<NpcId>,
-) -> GetSectorPresenceResponse {
-    let (npcs, next_page_token) = paging.finish(&page, ToWire::to_wire);
-    let listed: Vec<_> = page.items.into_iter().take(npcs.len()).map(|(_, profile)| profile).collect();
-    GetSectorPresenceResponse {
-        npcs,
-        squads: npc_core::rule::squads(sector, &listed).to_wire(),
-        next_page_token,
-    }
 }
 
 pub fn preview(tx: &mut Tx<'_>, request: &PreviewScheduleRequest) -> Result<PreviewScheduleResponse> {

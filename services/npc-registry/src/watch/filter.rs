@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use npc_api::v1;
-use npc_core::{Event, EventKind, Faults, NpcId, Profile, RegionId, Result, SectorId, limits};
+use npc_core::{Event, EventKind, Faults, NpcId, RegionId, Result, SectorId, View, Viewed, limits};
 use npc_store::Chunk;
 
 /// An empty set lets everything through.
@@ -13,6 +13,8 @@ pub struct Filter {
     pub kinds: HashSet<EventKind>,
     /// It applies to snapshots alone.
     pub living_only: bool,
+    /// How much of each NPC a snapshot holds.
+    pub view: View,
 }
 
 impl Filter {
@@ -44,6 +46,7 @@ impl Filter {
             npcs: HashSet::from_iter(npcs),
             kinds: HashSet::from_iter(kinds),
             living_only: false,
+            view: View::Full,
         })
     }
 
@@ -60,11 +63,11 @@ impl Filter {
         self.regions.is_empty() || region.is_some_and(|region| self.regions.binary_search(&region).is_ok())
     }
 
-    pub fn passes_npc(&self, Profile { npc, whereabouts, .. }: &Profile) -> bool {
+    pub fn passes_npc(&self, npc: &Viewed) -> bool {
         (npc.is_serving() || !self.living_only)
-            && self.passes_region(Some(npc.home_region_id))
-            && passes(&self.npcs, [Some(npc.id)])
-            && passes(&self.sectors, [whereabouts.sector])
+            && self.passes_region(Some(npc.home_region_id()))
+            && passes(&self.npcs, [Some(npc.id())])
+            && passes(&self.sectors, [npc.whereabouts().sector])
     }
 
     /// The events of a chunk that pass and come after `sequence`, each with how many of the chunk's it completes.

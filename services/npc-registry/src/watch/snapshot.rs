@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use npc_api::{MAX_PAGE_SIZE, ToWire, v1};
-use npc_core::{NpcId, Profile};
+use npc_core::{NpcId, Viewed};
 use npc_store::{Account, Call, Cursor, Error, NpcFilter, Result, Store, Tx};
 use prost::Message;
 use tempfile::SpooledTempFile;
@@ -122,12 +122,12 @@ fn next_message(npcs: &mut impl Iterator<Item = v1::Npc>) -> v1::WatchEventsResp
 fn each_page(
     tx: &mut Tx<'_>,
     filter: &Filter,
-    mut visit: impl FnMut(Vec<Profile>) -> Result<()>,
+    mut visit: impl FnMut(Vec<Viewed>) -> Result<()>,
 ) -> Result<()> {
     if !filter.npcs.is_empty() {
         let mut rest = &Vec::from_iter(filter.npcs.iter().copied())[..];
         while !rest.is_empty() {
-            let (profiles, count) = tx.leading_npcs(&rest[..rest.len().min(PAGE)])?;
+            let (profiles, count) = tx.leading_npcs(&rest[..rest.len().min(PAGE)], filter.view)?;
             visit(profiles)?;
             rest = &rest[count..];
         }
@@ -146,7 +146,7 @@ fn each_page(
     for list in lists {
         let mut next = Some(NpcId::default());
         while let Some(after) = next {
-            let page = tx.list_npcs(&list, after, PAGE)?;
+            let page = tx.list_npcs(&list, filter.view, after, PAGE)?;
             next = page.next;
             visit(page.items.into_iter().map(|(_, profile)| profile).collect())?;
         }

@@ -29,7 +29,12 @@ pub enum Combat {
     Fight {
         #[arg(required = true)]
         npcs: Vec<String>,
+        /// Those who sleep or have personal time fight where they lie
+        #[arg(long)]
+        wake: bool,
     },
+    /// Moves a fight, or a request that waits, to another sector. Its squad follows
+    Chase { engagement: String, sector: i32 },
     /// Renews an engagement's lease
     Extend {
         engagement: String,
@@ -89,8 +94,16 @@ impl Combat {
                     .await?
                     .engagement
             }
-            Self::Fight { npcs } => {
-                client.call(request!(BeginCombatRequest { npc_ids: ids(&npcs).await? })).await?.engagement
+            Self::Fight { npcs, wake } => {
+                client
+                    .call(request!(BeginCombatRequest { npc_ids: ids(&npcs).await?, wake }))
+                    .await?
+                    .engagement
+            }
+            Self::Chase { engagement, sector } => {
+                let request =
+                    request!(MoveEngagementRequest { engagement_id: engagement, sector_id: sector });
+                client.call(request).await?.engagement
             }
             Self::Extend { engagement, lease } => {
                 client

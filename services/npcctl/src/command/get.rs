@@ -18,7 +18,12 @@ pub enum Get {
     /// An NPC, by id, key or whole name
     Npc { npc: String },
     /// Who is in a sector, and their squads
-    Sector { sector: i32 },
+    Sector {
+        sector: i32,
+        /// Also those who sleep or have personal time there
+        #[arg(long)]
+        resting: bool,
+    },
     /// The predecessors and successors of an NPC
     Succession { npc: String },
     /// A region, by id or name
@@ -46,7 +51,7 @@ impl Get {
                     .npc
                     .unwrap_or_default(),
             ),
-            Self::Sector { sector } => sector_presence(client, format, sector).await,
+            Self::Sector { sector, resting } => sector_presence(client, format, sector, resting).await,
             Self::Succession { npc } => {
                 let chain = client
                     .call(GetSuccessionRequest { npc_id: lookup::npc(client, &npc).await? })
@@ -104,10 +109,18 @@ impl Get {
     }
 }
 
-async fn sector_presence(client: &Client, format: Format, sector_id: i32) -> Result<()> {
+async fn sector_presence(
+    client: &Client,
+    format: Format,
+    sector_id: i32,
+    include_resting: bool,
+) -> Result<()> {
     let mut all = GetSectorPresenceResponse::default();
-    for page in client.all(request!(GetSectorPresenceRequest { sector_id }), |page| vec![page]).await? {
+    let request =
+        request!(GetSectorPresenceRequest { sector_id, include_resting, view: NpcList::view(format) });
+    for page in client.all(request, |page| vec![page]).await? {
         all.npcs.extend(page.npcs);
+        all.resting.extend(page.resting);
         for squad in page.squads {
             match all.squads.iter_mut().find(|known| known.patrol_id == squad.patrol_id) {
                 Some(known) => {
@@ -122,7 +135,7 @@ async fn sector_presence(client: &Client, format: Format, sector_id: i32) -> Res
         return one(format, &all);
     }
     let mut list = NpcList::new(client, format).await?;
-    list.extend(all.npcs).and_then(|()| list.finish())?;
+    list.extend([all.npcs, all.resting].concat()).and_then(|()| list.finish())?;
     all.squads.iter().try_for_each(|squad| {
         output::say(format!("A squad of {}: {} {}", squad.ship_count, squad.faction_code, squad.squad_kind))
     })

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use npc_api::v1::{CountDeathsRequest, ListDeathsRequest};
+use npc_api::v1::{CountDeathsRequest, ListDeathsRequest, NpcView};
 use npc_api::{Client, MAX_PAGE_SIZE, ToWire};
 use npc_core::{Activity, Archetype, EngagementState, EventKind, Stage, Status, Time};
 use serde_json::json;
@@ -17,7 +17,9 @@ pub const NPC_COLUMNS: &[&str] = &[
     "role",
     "region",
     "sector=current_sector_id",
+    "bound for",
     "activity=current_activity",
+    "label=activity_label",
     "status",
     "stage=lifecycle_stage",
     "id",
@@ -207,6 +209,11 @@ impl NpcList {
         Ok(Self { list: output::List::new(format, NPC_COLUMNS), regions })
     }
 
+    /// How much of each NPC to ask for.
+    pub fn view(format: Format) -> i32 {
+        if format == Format::Table { NpcView::Basic } else { NpcView::Full }.into()
+    }
+
     pub fn extend(&mut self, npcs: Vec<npc_api::v1::Npc>) -> Result<()> {
         let Some(regions) = &self.regions else { return self.list.extend(&npcs) };
         for npc in npcs {
@@ -215,6 +222,7 @@ impl NpcList {
             let brief = npc_api::v1::Npc { daily_schedule: None, backstory: None, role_history: None, ..npc };
             let mut row = spelling::write(&brief, Style::Brief)?;
             row["region"] = json!(region);
+            row["bound for"] = json!(brief.travel.map(|travel| travel.destination_sector_id));
             self.list.push(&row)?;
         }
         Ok(())
@@ -264,7 +272,8 @@ impl List {
                     lifecycle_stage: stage.to_wire(),
                     tag: text(&tag),
                     name_prefix: text(&name),
-                    needs_help
+                    needs_help,
+                    view: NpcList::view(format)
                 });
                 let mut list = NpcList::new(client, format).await?;
                 client.each_page(request, |page| list.extend(page.npcs)).await?;

@@ -6,11 +6,14 @@ pub mod console;
 pub mod content;
 pub mod dev;
 mod export;
+pub mod forecast;
 pub mod get;
 mod health;
 mod history;
 pub mod list;
 pub mod npc;
+pub mod orders;
+pub mod play;
 pub mod preview;
 pub mod watch;
 pub mod world;
@@ -33,6 +36,9 @@ pub async fn run(Cli { output: format, command, connection }: Cli) -> Result<()>
         Command::Watch(watch) => watch.run(&connection.open().await?, format).await,
         Command::World(world) => world.run(&connection.open().await?, format).await,
         Command::Npc(npc) => npc.run(&connection.open().await?, format).await,
+        Command::Orders(orders) => orders.run(&connection.open().await?, format).await,
+        Command::Play(play) => play.run(&connection.open().await?, format).await,
+        Command::Forecast(forecast) => forecast.run(&connection.open().await?, format).await,
         Command::Combat(combat) => combat.run(&connection.open().await?, format).await,
         Command::Content(content) => content.run(&connection, format).await,
         Command::Preview(preview) => preview.run(&connection, format).await,

@@ -1,13 +1,13 @@
-//! Careers, ships and orders.
+//! Careers and ships.
 
 use anyhow::Result;
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use npc_api::v1::{self, ExplainNpcRequest};
 use npc_api::{Client, ToWire};
-use npc_core::{Activity, HullClass, Place, Route, SectorId, Span, Time};
+use npc_core::HullClass;
 
 use super::list::NpcList;
-use super::{request, text, words, words_where};
+use super::{request, text, words};
 use crate::lookup;
 use crate::output::{self, Format, say};
 use crate::spelling::{self, Style};
@@ -56,57 +56,6 @@ pub enum Npc {
     },
     /// Reports a ship destroyed. Its pilot lives
     DestroyShip { ship_id: String },
-    /// Orders NPCs or whole rosters to an activity and place for a while, in place of any order that they have
-    #[command(
-        after_help = "Example:\n  npcctl direct --roster terra/colonist socialize --sector 5 --for 3h --reason \"Founding Day\""
-    )]
-    Direct {
-        #[command(flatten)]
-        whom: Whom,
-        #[arg(ignore_case = true, value_parser = words_where(Activity::is_plannable))]
-        activity: Activity,
-        /// Where; several make a route [default: home]
-        #[arg(long, conflicts_with = "station")]
-        sector: Vec<i32>,
-        /// Where, as a station's id
-        #[arg(long)]
-        station: Option<String>,
-        /// When it starts [default: now]
-        #[arg(long, value_name = "TIME")]
-        from: Option<Time>,
-        /// How long it lasts
-        #[arg(long = "for", value_name = "SPAN")]
-        length: Span,
-        /// Why
-        #[arg(long)]
-        reason: Option<String>,
-    },
-    /// Ends an order early
-    StandDown(Whom),
-}
-
-#[derive(Args)]
-#[group(required = true)]
-pub struct Whom {
-    /// An NPC; may be repeated
-    #[arg(long)]
-    npc: Vec<String>,
-    /// A whole roster; may be repeated
-    #[arg(long)]
-    roster: Vec<String>,
-}
-
-impl Whom {
-    /// For each call, an NPC's id and a roster's, of which one is empty.
-    async fn ids(&self, client: &Client) -> Result<Vec<(String, String)>> {
-        let npcs =
-            lookup::each(client, &self.npc, lookup::npc).await?.into_iter().map(|id| (id, String::new()));
-        let rosters = lookup::each(client, &self.roster, lookup::roster)
-            .await?
-            .into_iter()
-            .map(|id| (String::new(), id));
-        Ok(rosters.chain(npcs).collect())
-    }
 }
 
 /// An NPC after a change: whole as JSON, or as its row of the list.
@@ -178,46 +127,8 @@ impl Npc {
             Self::DestroyShip { ship_id } => {
                 client.call(request!(ReportShipDestroyedRequest { ship_id })).await?.npc
             }
-            Self::Direct { whom, activity, sector, station, from, length, reason } => {
-                let order = npc_core::DirectiveSpec {
-                    activity: Some(activity),
-                    place: Some(place(sector, station)),
-                    starts_at: from,
-                    duration: Some(length),
-                    reason: text(&reason),
-                    ..Default::default()
-                };
-                let directive: Option<v1::Directive> = order.to_wire();
-                let mut total = v1::SetDirectiveResponse::default();
-                for (npc_id, roster_id) in whom.ids(client).await? {
-                    let request =
-                        request!(SetDirectiveRequest { npc_id, roster_id, directive: directive.clone() });
-                    let answer = client.call(request).await?;
-                    total.npc_count += answer.npc_count;
-                    total.replaced_count += answer.replaced_count;
-                }
-                return output::one(format, &total);
-            }
-            Self::StandDown(whom) => {
-                let mut total = v1::ClearDirectiveResponse::default();
-                for (npc_id, roster_id) in whom.ids(client).await? {
-                    let answer = client.call(request!(ClearDirectiveRequest { npc_id, roster_id })).await?;
-                    total.npc_count += answer.npc_count;
-                    total.cleared_count += answer.cleared_count;
-                }
-                return output::one(format, &total);
-            }
         };
         show(client, format, changed).await
-    }
-}
-
-fn place(sectors: Vec<i32>, station: Option<String>) -> Place {
-    match (&sectors[..], station) {
-        (_, Some(station_id)) => Place::Station { station_id },
-        ([], None) => Place::Home,
-        ([sector], None) => Place::Sector { sector_id: SectorId(*sector) },
-        _ => Place::PatrolRoute(Some(Route::through(sectors.into_iter().map(SectorId).collect()))),
     }
 }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use npc_api::v1::{BatchGetNpcsRequest, Event};
+use npc_api::v1::Event;
 use npc_api::{Client, ToWire};
 use npc_core::EventKind;
 use tonic::{Code, Status};
@@ -85,16 +85,12 @@ async fn learn_names(client: &Client, events: &[Event], names: &mut HashMap<Stri
             .filter_map(|event| event.npc.as_ref())
             .map(|npc| (npc.id.clone(), npc.display_name.clone())),
     );
-    let mut ids: Vec<_> = events
+    let ids: Vec<_> = events
         .iter()
         .map(|event| event.npc_id.clone())
         .filter(|id| !id.is_empty() && !names.contains_key(id))
         .collect();
-    while !ids.is_empty() {
-        let found = client.call(BatchGetNpcsRequest { ids }).await?;
-        names.extend(found.npcs.into_iter().map(|npc| (npc.id, npc.display_name)));
-        ids = found.unprocessed_ids;
-    }
+    names.extend(lookup::display_names(client, ids).await?);
     Ok(())
 }
 
@@ -115,6 +111,8 @@ fn print(format: Format, event: &Event, names: &HashMap<String, String>) -> Resu
             format!("{name}: {activity}, {} -> {}", sector(event.from_sector_id), sector(event.sector_id))
         }
     };
+    let travel = event.movement.as_ref().and_then(|movement| movement.travel);
+    let bound = travel.map(|it| format!(", bound for {}", it.destination_sector_id)).unwrap_or_default();
     let skipped = if value["movement"]["caught_up"] == true { " (caught up)" } else { "" };
-    output::say(format!("{:.19}Z  {:<22}{line}{skipped}", cell(&value["at"]), cell(&value["kind"])))
+    output::say(format!("{:.19}Z  {:<22}{line}{bound}{skipped}", cell(&value["at"]), cell(&value["kind"])))
 }

@@ -8,11 +8,11 @@ mod npc;
 mod region;
 mod scalar;
 mod schedule;
+mod view;
 
 use npc_core::Faults;
 
 pub use self::combat::event;
-pub use self::npc::basic_view;
 pub use self::scalar::to_json;
 
 pub trait ToWire<W> {

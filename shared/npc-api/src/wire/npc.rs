@@ -24,35 +24,6 @@ from_wire!(Npc => NpcSpec {
 
 to_wire!(Heading => Travel, |it| { next_sector_id, next_hop_at, destination_sector_id, arrives_at });
 
-/// Who, where, doing what, and going where.
-pub fn basic_view(npc: v1::Npc) -> v1::Npc {
-    v1::Npc {
-        id: npc.id,
-        key: npc.key,
-        name: npc.name,
-        title: npc.title,
-        display_name: npc.display_name,
-        faction_code: npc.faction_code,
-        archetype: npc.archetype,
-        home_region_id: npc.home_region_id,
-        roster_id: npc.roster_id,
-        role: npc.role,
-        lifecycle_stage: npc.lifecycle_stage,
-        ship_id: npc.ship_id,
-        engagement_id: npc.engagement_id,
-        status: npc.status,
-        current_activity: npc.current_activity,
-        activity_label: npc.activity_label,
-        current_sector_id: npc.current_sector_id,
-        current_sector_name: npc.current_sector_name,
-        resting_sector_id: npc.resting_sector_id,
-        resting_sector_name: npc.resting_sector_name,
-        last_seen_at: npc.last_seen_at,
-        travel: npc.travel,
-        ..v1::Npc::default()
-    }
-}
-
 impl ToWire<v1::Npc> for Profile {
     fn to_wire(&self) -> v1::Npc {
         let Self { npc, whereabouts, set_aside } = self;

@@ -24,6 +24,7 @@ mod schedule;
 mod sector;
 mod settings;
 mod timetable;
+mod view;
 mod vocabulary;
 mod zone;
 
@@ -64,6 +65,7 @@ pub use schedule::{RouteCycle, Schedule, Variant, WeeklyOverride};
 pub use sector::{MapEdit, Position, Sector, Station, Warp, check_warp_time};
 pub use settings::Settings;
 pub use timetable::Timetable;
+pub use view::{Basics, View, Viewed};
 pub use vocabulary::{
     Activity, Archetype, DestructionCause, HullClass, LodgingType, Stage, Status, Vocabulary,
 };

@@ -4,11 +4,13 @@ mod definitions;
 mod history;
 mod layout;
 mod npcs;
+mod presence;
 mod regions;
 
 pub use history::DeathFilter;
 pub use layout::{LodgingFilter, LodgingView, RosterFilter, RosterView};
 pub use npcs::NpcFilter;
+pub use presence::PresenceOptions;
 pub use regions::RegionView;
 
 /// Part of a list. Each item comes with the key after which the list goes on from it.

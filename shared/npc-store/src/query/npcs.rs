@@ -2,13 +2,15 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use diesel::prelude::*;
-use npc_core::{Activity, Archetype, NpcId, Profile, RegionId, RosterId, SectorId, Stage, Status};
+use npc_core::{
+    Activity, Archetype, NpcId, Profile, RegionId, RosterId, SectorId, Stage, Status, View, Viewed,
+};
 use uuid::Uuid;
 
-use super::{Page, narrow};
+use super::{Page, narrow, presence};
 use crate::bounded::{load_charged, load_page};
 use crate::loader::{is_serving, uuids};
-use crate::rows::{NpcRow, NpcRows, PositionRow, everyone, fold, schedules_of};
+use crate::rows::{BasicRow, BasicRows, NpcRow, NpcRows, PositionRow, everyone, fold, schedules_of};
 use crate::schema::{npc_characters as npcs, npc_positions as positions};
 use crate::sql::{Sql, Typed, sql};
 use crate::table::Row;
@@ -23,6 +25,8 @@ const LONGEST_HALF_CHAIN: i32 = 500;
 pub struct NpcFilter {
     pub region_id: Option<RegionId>,
     pub sector_id: Option<SectorId>,
+    /// Those who rest in that sector count as in it.
+    pub include_resting: bool,
     pub faction_code: Option<String>,
     pub roster_id: Option<RosterId>,
     pub role: Option<String>,
@@ -38,13 +42,6 @@ pub struct NpcFilter {
     pub living_only: bool,
 }
 
-/// The positions in the sector `s.sector_id`, which is of the region `s.region_id`, past the id `s.after`.
-const IN_SECTOR: &str = "
-    SELECT * FROM npc_positions
-    WHERE NOT indexed AND region_id = s.region_id AND current_sector_id = s.sector_id AND npc_id > s.after
-    UNION ALL
-    (SELECT * FROM npc_positions WHERE indexed_sector_id = s.sector_id AND npc_id > s.after ORDER BY npc_id LIMIT s.most)";
-
 /// Adds the filters that an index of `npc_characters` serves.
 macro_rules! narrow_by_index {
     ($query:ident, $filter:ident) => {
@@ -58,35 +55,44 @@ macro_rules! narrow_by_index {
             &$filter.key => |key| npcs::key.eq(key),
             $filter.authored.then_some(()) => |()| npcs::key.is_not_null(),
             needs_help.then_some(()) => |()| sql!("id IN (SELECT npc_id FROM npc_positions WHERE needs_help)"),
-            $filter.sector_id => |sector| sql!(&IN_ONE_SECTOR, sector.0),
+            $filter.sector_id => |sector| presence::is_in(sector, $filter.include_resting),
         );
     };
 }
 
-static IN_ONE_SECTOR: LazyLock<String> = LazyLock::new(|| {
+/// The subquery hides the list's length, or PostgreSQL would plan anew for each short one.
+fn by_id_text<Record: Row>() -> String {
+    let (record, position) = (Record::list("c"), PositionRow::list("p"));
     format!(
-        "id IN (SELECT p.npc_id FROM (SELECT *, '{}'::uuid AS after, NULL::integer AS most
-                 FROM (SELECT ?) w (sector_id), region_of_sector(sector_id)) s,
-             LATERAL ({IN_SECTOR}) p)",
-        Uuid::nil()
+        "SELECT {record}, {position} FROM unnest((SELECT ?)) w (id) JOIN npc_characters c USING (id) JOIN npc_positions p ON npc_id = w.id"
     )
-});
+}
 
 fn by_id(ids: &[NpcId]) -> Sql<'static, <NpcRows as Typed>::Sql> {
-    // The subquery hides the list's length, or PostgreSQL would plan anew for each short one.
-    static BY_ID: LazyLock<String> = LazyLock::new(|| {
-        let (record, position) = (NpcRow::list("c"), PositionRow::list("p"));
-        format!(
-            "SELECT {record}, {position} FROM unnest((SELECT ?)) w (id) JOIN npc_characters c USING (id) JOIN npc_positions p ON npc_id = w.id"
-        )
-    });
-    sql!(&BY_ID, uuids(ids)).giving::<NpcRows>()
+    static TEXT: LazyLock<String> = LazyLock::new(by_id_text::<NpcRow>);
+    sql!(&TEXT, uuids(ids)).giving::<NpcRows>()
+}
+
+fn basics_by_id(ids: &[NpcId]) -> Sql<'static, <BasicRows as Typed>::Sql> {
+    static TEXT: LazyLock<String> = LazyLock::new(by_id_text::<BasicRow>);
+    sql!(&TEXT, uuids(ids)).giving::<BasicRows>()
+}
+
+/// A page's NPCs, and whether any were left out.
+type Loaded<T> = (Vec<T>, bool);
+
+fn basic((rows, is_cut): Loaded<BasicRows>) -> Loaded<Viewed> {
+    (rows.into_iter().map(|(record, position)| Viewed::Basic(record.basics(&position))).collect(), is_cut)
 }
 
 impl Tx<'_> {
     fn profiles(&mut self, rows: Vec<NpcRows>) -> Result<Vec<Profile>> {
         let schedules = schedules_of(self.conn, self.caches, &rows)?;
         Ok(rows.into_iter().map(|(record, position)| position.profile(record, &schedules)).collect())
+    }
+
+    fn full(&mut self, (rows, is_cut): Loaded<NpcRows>) -> Result<Loaded<Viewed>> {
+        Ok((self.profiles(rows)?.into_iter().map(Viewed::Full).collect(), is_cut))
     }
 
     /// Those that exist, in no order.
@@ -96,12 +102,16 @@ impl Tx<'_> {
     }
 
     /// The same, for as many of the first ids as fit into a page. It also gives their number.
-    pub fn leading_npcs(&mut self, mut ids: &[NpcId]) -> Result<(Vec<Profile>, usize)> {
+    pub fn leading_npcs(&mut self, mut ids: &[NpcId], view: View) -> Result<(Vec<Viewed>, usize)> {
         loop {
-            match load_page(self.conn, by_id(ids))? {
-                (rows, false) => return Ok((self.profiles(rows)?, ids.len())),
-                (rows, true) => ids = &ids[..rows.len()],
+            let (found, is_cut) = match view {
+                View::Basic => basic(load_page(self.conn, basics_by_id(ids))?),
+                View::Full => load_page(self.conn, by_id(ids)).and_then(|rows| self.full(rows))?,
+            };
+            if !is_cut {
+                return Ok((found, ids.len()));
             }
+            ids = &ids[..found.len()];
         }
     }
 
@@ -109,62 +119,14 @@ impl Tx<'_> {
         self.npcs(&[id])?.pop().ok_or_else(|| Target::Npc(id).not_found())
     }
 
-    /// Who is in each sector that exists, in order of id. A page that has a `next` may leave out anyone:
-    /// [`Tx::page_of_sector`] reads such a sector.
-    pub fn presence(
-        &mut self,
-        sectors: &[SectorId],
-        size: usize,
-    ) -> Result<HashMap<SectorId, Page<Profile, NpcId>>> {
-        static PRESENT: LazyLock<String> = LazyLock::new(|| {
-            let (record, position) = (NpcRow::list("c"), PositionRow::list("p"));
-            format!(
-                "SELECT s.sector_id, {record}, {position}
-                 FROM (SELECT sector_id, region_id, (SELECT ?) AS after, (SELECT ?) AS most
-                       FROM unnest((SELECT ?)) w (sector_id), region_of_sector(sector_id)) s
-                 LEFT JOIN LATERAL ({IN_SECTOR}) p ON true
-                 LEFT JOIN npc_characters c ON c.id = p.npc_id"
-            )
-        });
-        let ids: Vec<_> = sectors.iter().map(|sector| sector.0).collect();
-        let mut present = HashMap::<_, Vec<_>>::new();
-        type Found = (i32, Option<NpcRows>);
-        let query = sql!(&PRESENT, Uuid::nil(), size as i32 + 1, ids).giving::<Found>();
-        let (rows, false) = load_page::<Found>(self.conn, query)? else {
-            let unread = |&sector| (sector, Page { items: Vec::new(), next: Some(NpcId::default()) });
-            return Ok(sectors.iter().map(unread).collect());
-        };
-        let schedules = schedules_of(self.conn, self.caches, rows.iter().flat_map(|(_, npc)| npc))?;
-        for (sector, npc) in rows {
-            present
-                .entry(SectorId(sector))
-                .or_default()
-                .extend(npc.map(|(record, position)| position.profile(record, &schedules)));
-        }
-        let page = |(sector, mut npcs): (_, Vec<Profile>)| {
-            npcs.sort_unstable_by_key(|profile| profile.npc.id);
-            (sector, Page::of(npcs, size, |profile| profile.npc.id))
-        };
-        Ok(present.into_iter().map(page).collect())
-    }
-
-    pub fn page_of_sector(
-        &mut self,
-        sector: SectorId,
-        after: NpcId,
-        size: usize,
-    ) -> Result<Page<Profile, NpcId>> {
-        self.find_region(Target::Sector(sector))?;
-        self.list_npcs(&NpcFilter { sector_id: Some(sector), ..NpcFilter::default() }, after, size)
-    }
-
     /// In order of id.
     pub fn list_npcs(
         &mut self,
         filter: &NpcFilter,
+        view: View,
         after: NpcId,
         size: usize,
-    ) -> Result<Page<Profile, NpcId>> {
+    ) -> Result<Page<Viewed, NpcId>> {
         let NpcFilter { faction_code, role, archetype, status, activity, lifecycle_stage, .. } = filter;
         let scans = faction_code.is_some()
             || role.is_some()
@@ -193,9 +155,14 @@ impl Tx<'_> {
             *status => |status| positions::status.eq(PgEnum(status)),
             *activity => |activity| positions::current_activity.eq(PgEnum(activity)),
         );
-        let (rows, is_cut) = load_page(self.conn, query.order(npcs::id).limit(size as i64 + 1))?;
-        let found = self.profiles(rows)?;
-        let page = Page::of(found, size, |profile| profile.npc.id);
+        let query = query.order(npcs::id).limit(size as i64 + 1);
+        let (found, is_cut) = match view {
+            View::Basic => {
+                basic(load_page(self.conn, query.select((BasicRow::as_select(), PositionRow::as_select())))?)
+            }
+            View::Full => load_page(self.conn, query).and_then(|rows| self.full(rows))?,
+        };
+        let page = Page::of(found, size, Viewed::id);
         let cut_at = page.items.last().filter(|_| is_cut).map(|(id, _)| *id);
         Ok(Page { next: page.next.or(cut_at).or(window_end.map(NpcId)), ..page })
     }

@@ -1,11 +1,13 @@
 //! Each table's row, and its conversion to and from the core's type.
 
+mod basics;
 mod history;
 mod layout;
 mod npc;
 mod position;
 mod region;
 
+pub use self::basics::{BasicRow, BasicRows};
 pub use self::history::{DeathRow, EngagementRow};
 pub use self::layout::{BarracksRow, BaseRow, RosterRow, VacancyRow};
 pub use self::npc::{NpcRow, fold};

@@ -216,7 +216,7 @@ impl Dev {
             status.npcs, status.regions
         ))?;
         let grpcurl = format!(
-            "  grpcurl -plaintext -d '{{\"sector_id\": 1}}' {address} npc.v1.NpcService/GetSectorPresence"
+            "  grpcurl -plaintext -d '{{\"sector_id\": 1, \"view\": \"NPC_VIEW_BASIC\"}}' {address} npc.v1.NpcService/GetSectorPresence"
         );
         let listing = format!("  grpcurl -plaintext {address} list");
         let hints = ["list npcs", "watch", "status"].map(|command| format!("  {npcctl} {command}"));

@@ -1,19 +1,19 @@
 use std::collections::BTreeMap;
 
 use crate::Dice;
-use crate::data::{Archetype, Profile, SectorId, Squad, Vocabulary};
+use crate::data::{Archetype, SectorId, Squad, Viewed, Vocabulary};
 
 /// The standing below which police squads treat a player as wanted.
 const WANTED_THRESHOLD: i32 = -500;
 
 /// The squads among the NPCs of one sector. They are never stored, so they cannot disagree with positions.
-pub fn squads(sector: SectorId, present: &[Profile]) -> Vec<Squad> {
+pub fn squads<'a>(sector: SectorId, present: impl IntoIterator<Item = &'a Viewed>) -> Vec<Squad> {
     let mut squads = BTreeMap::new();
-    for Profile { npc, whereabouts, .. } in
-        present.iter().filter(|profile| profile.whereabouts.activity.is_patrolling())
-    {
-        let kind = npc.role().map_or_else(|| npc.archetype.as_str().to_ascii_lowercase(), str::to_owned);
-        let squad = squads.entry((&npc.faction_code, kind.clone())).or_insert_with(|| Squad {
+    let patrolling = present.into_iter().filter(|npc| npc.whereabouts().activity.is_patrolling());
+    for npc in patrolling.map(Viewed::basics) {
+        let whereabouts = &npc.whereabouts;
+        let kind = npc.role.clone().unwrap_or_else(|| npc.archetype.as_str().to_ascii_lowercase());
+        let squad = squads.entry((npc.faction_code.clone(), kind.clone())).or_insert_with(|| Squad {
             patrol_id: Dice::new("squad").with_number(sector.0).with(&npc.faction_code).with(&kind).uuid(),
             faction_code: npc.faction_code.clone(),
             squad_kind: kind,
