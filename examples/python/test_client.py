@@ -144,6 +144,25 @@ class Client(unittest.TestCase):
         self.catch_up()
         self.assertFalse({leaver.id, deleted.id} & self.mirror.npcs.keys())
 
+    def test_the_mirror_follows_a_talk_an_escort_a_chase_and_data(self) -> None:
+        self.catch_up()
+        npcctl, npc = [str(NPCCTL), f"--addr={self.server.address}"], self.officer
+        run(*npcctl, "hold", npc.id, "--for=3m", "--label=talking")
+        run(*npcctl, "move", str(npc.home_sector_id + 2), npc.id)
+        run(*npcctl, "data", npc.id, '{"hp": 42}')
+        self.catch_up()
+        held = self.mirror.npcs[npc.id]
+        self.assertEqual((held.activity_label, held.data["hp"]), ("talking", 42))
+        self.server.advance("3m")
+        engagement = report_offence(self.channel, npc.home_sector_id + 2, npc.faction_code, 1)
+        run(*npcctl, "chase", engagement.id, str(npc.home_sector_id + 3))
+        self.catch_up()
+        chaser = engagement.npc_ids[0]
+        self.assertEqual(self.mirror.npcs[chaser].travel.destination_sector_id, npc.home_sector_id + 3)
+        self.server.advance("2m")
+        self.catch_up()
+        self.assertFalse(self.mirror.npcs[chaser].HasField("travel"))
+
     def test_after_a_restart_the_mirror_resumes_and_a_kill_goes_through(self) -> None:
         self.catch_up()
         self.server.stop()

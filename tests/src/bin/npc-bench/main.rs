@@ -10,6 +10,7 @@ mod history;
 mod latency;
 mod memory;
 mod pages;
+mod play;
 mod reads;
 mod report;
 mod ticks;
@@ -36,7 +37,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const POSTGRES_SETTINGS: [&str; 3] = ["shared_buffers=6GB", "max_wal_size=16GB", "max_connections=200"];
 
 /// The keys of `bench.json`, and then the parts that have none.
-const NAMES: [&str; 26] = [
+const NAMES: [&str; 32] = [
     "writes",
     "writes_slow_flush",
     "writes_one_region",
@@ -50,6 +51,12 @@ const NAMES: [&str; 26] = [
     "sector_presence",
     "report_death",
     "request_response",
+    "move_npc",
+    "move_engagement",
+    "set_directive",
+    "patch_npc_data",
+    "forecast",
+    "basic_view",
     "busy_p99",
     "last_page",
     "console_page",
@@ -138,6 +145,10 @@ impl Bench<'_> {
         let (postgres, time, npcs) = (self.postgres, self.short, self.npcs.min(30_000));
         self.part(&["report_death", "request_response"], |b| {
             latency::against_pgbench(&mut b.report, postgres, time)
+        });
+        self.part(&play::KEYS, |b| {
+            let rounds = if b.args.quick { 30 } else { 300 };
+            play::compare(&mut b.report, postgres, b.args.worlds.as_deref(), time, rounds);
         });
         let baseline = LazyCell::new(|| Baseline::new(postgres));
         let many = LazyCell::new(|| Living::new(World::of(postgres, "many_regions", npcs)));

@@ -64,12 +64,12 @@ pub fn in_turns(
     (0..turns).map(|_| (ours(time.min(TURN)), baseline(time.min(TURN)))).fold((0.0, 0.0), mean)
 }
 
-fn encoded<C: Call>(requests: impl Iterator<Item = C>) -> (&'static str, Arc<Vec<Vec<u8>>>) {
+pub fn encoded<C: Call>(requests: impl Iterator<Item = C>) -> (&'static str, Arc<Vec<Vec<u8>>>) {
     (C::PATH, Arc::new(requests.map(|request| request.encode_to_vec()).collect()))
 }
 
 /// All callers share one connection, as those of one game server would.
-fn calls_a_second(
+pub fn calls_a_second(
     world: &World,
     (path, requests): &(&'static str, Arc<Vec<Vec<u8>>>),
     time: Duration,
