@@ -4,6 +4,7 @@
 mod api;
 pub mod browser;
 pub mod build;
+pub mod bulk;
 pub mod commands;
 mod console;
 mod database;

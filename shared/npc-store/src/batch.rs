@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use uuid::Uuid;
 
 use crate::bounded::load_page;
+use crate::due::Survey;
 use crate::loader::Loader;
 use crate::requests::Receipt;
 use crate::rows::{NpcRows, RegionRow, everyone, schedules_of};
@@ -205,8 +206,34 @@ impl Tx<'_> {
         if outcomes.is_empty() {
             return Ok(false);
         }
-        self.store_outcomes(outcomes, &Default::default()).map(|()| true)
+        let mut survey = Survey::default();
+        survey
+            .known
+            .extend(outcomes.iter().filter_map(|it| Some((it.changes.state.id, next_due_at(it, &stored)?))));
+        self.store_outcomes(outcomes, &survey).map(|()| true)
     }
+}
+
+/// A region's next due time, if that follows from the last without a search: nothing has changed but the
+/// motions of the commands' own NPCs, and none that was due first has been put off.
+fn next_due_at(
+    Outcome { row, changes, .. }: &Outcome,
+    stored: &FxHashMap<NpcId, Stored>,
+) -> Option<Option<Time>> {
+    let is_simple = changes.vacancies.is_empty()
+        && changes.closed_vacancies.is_empty()
+        && changes.engagements.is_empty()
+        && changes.deleted_npcs.is_empty();
+    let before = row.next_due_at.map(Time::from);
+    let mut next = is_simple.then_some(before)?;
+    for (id, motion) in &changes.motions {
+        let (was_due, due) = (stored.get(id)?.motion.as_ref()?.due_at(), motion.due_at());
+        if was_due == before && due != before {
+            return None;
+        }
+        next = next.into_iter().chain(due).min();
+    }
+    Some(next)
 }
 
 fn find<'r, 's>(regions: &'r mut [Region<'s>], id: RegionId) -> Option<&'r mut Region<'s>> {

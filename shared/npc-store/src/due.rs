@@ -44,6 +44,8 @@ pub(crate) struct Survey {
     pub addresses: FxHashMap<NpcId, Address>,
     /// For each region, the next due time among the scanned positions that were not yet due.
     later: FxHashMap<RegionId, Option<Time>>,
+    /// The regions whose next due time is known outright.
+    pub known: FxHashMap<RegionId, Option<Time>>,
 }
 
 impl Survey {

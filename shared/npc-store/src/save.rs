@@ -191,6 +191,8 @@ fn save_occasion(conn: &mut PgConnection, Outcome { row, changes, .. }: &Outcome
 /// Also finds each region's next due time, among all of its rows and not only those that were loaded.
 fn save_regions(conn: &mut PgConnection, outcomes: &[Outcome], survey: &Survey) -> Result<()> {
     let surveyed: Vec<_> = outcomes.iter().map(|outcome| survey.next_due_at(&outcome.changes)).collect();
+    let known: Vec<_> =
+        outcomes.iter().map(|outcome| survey.known.get(&outcome.changes.state.id).copied()).collect();
     macro_rules! column {
         (|$outcome:ident| $value:expr) => {
             outcomes.iter().map(|$outcome| $value).collect::<Vec<_>>()
@@ -201,14 +203,14 @@ fn save_regions(conn: &mut PgConnection, outcomes: &[Outcome], survey: &Survey) 
          SET display_name = u.display_name, paused = u.paused, region_time = u.time, serial = u.serial,
              population = u.population, alarm = u.alarm, version = u.version, first_sector_id = u.first_sector,
              sector_count = u.sectors, map_stamp = u.map, layout_stamp = u.layout,
-             next_due_at = LEAST(
+             next_due_at = CASE WHEN u.known THEN u.due ELSE LEAST(
                  CASE WHEN u.surveyed THEN u.due
                      ELSE (SELECT min(due_at) FROM npc_positions WHERE region_id = u.id AND NOT indexed) END,
                  (SELECT min(indexed_due_at) FROM npc_positions WHERE region_id = u.id AND indexed_due_at >= u.time),
                  (SELECT min(due_at) FROM npc_vacancies WHERE region_id = u.id),
-                 (SELECT min(due_at) FROM engagements WHERE region_id = u.id AND due_at IS NOT NULL))
-         FROM unnest(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-             AS u (id, display_name, paused, time, serial, population, alarm, version, first_sector, sectors, map, layout, surveyed, due)
+                 (SELECT min(due_at) FROM engagements WHERE region_id = u.id AND due_at IS NOT NULL)) END
+         FROM unnest(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+             AS u (id, display_name, paused, time, serial, population, alarm, version, first_sector, sectors, map, layout, known, surveyed, due)
          WHERE r.id = u.id",
         column!(|o| o.row.id),
         column!(|o| &o.changes.state.display_name),
@@ -222,8 +224,9 @@ fn save_regions(conn: &mut PgConnection, outcomes: &[Outcome], survey: &Survey) 
         column!(|o| o.row.sector_count),
         column!(|o| o.row.map_stamp),
         column!(|o| o.row.layout_stamp),
+        known.iter().map(Option::is_some).collect::<Vec<_>>(),
         surveyed.iter().map(Option::is_some).collect::<Vec<_>>(),
-        surveyed.iter().map(|due| due.flatten().map(Time::utc)).collect::<Vec<_>>(),
+        known.iter().zip(&surveyed).map(|(known, due)| known.or(*due).flatten().map(Time::utc)).collect::<Vec<_>>(),
     )
     .run(conn)
     .map(drop)

@@ -14,8 +14,8 @@ use crate::pool::{Pool, PoolSettings};
 use crate::{Account, Error, Result, World};
 
 const CONFLICT_RETRIES: u32 = 3;
-/// Its record, its motion, its event and its rows.
-const BYTES_A_NEW_NPC: usize = 3_000;
+/// Its record, its motion, its event and what the audit trail remembers of it.
+const BYTES_A_NEW_NPC: usize = 5_000;
 const LONGEST_SINGLE_READ: Duration = Duration::from_secs(30);
 
 /// Our statements all have an index to use, but a plan made while a table was small would scan it

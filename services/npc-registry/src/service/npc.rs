@@ -153,13 +153,13 @@ impl NpcService for Registry {
 
     async fn assign_ship(&self, request: Request<AssignShipRequest>) -> Reply<AssignShipResponse> {
         self.backend
-            .write(request, |tx, request| {
+            .command(request, |request| {
                 let (npc, id, hull_class) = read!(request; npc_id, ship_id, hull_class)?;
-                Ok(AssignShipResponse {
-                    npc: on_npc(tx, npc, |region| {
-                        rule::assign_ship(region, npc, Ship { id, hull_class }, request.replace)
-                    })?,
-                })
+                let replace = request.replace;
+                Ok(Command::on(Target::Npc(npc), move |region| {
+                    rule::assign_ship(region, npc, Ship { id, hull_class }, replace)?;
+                    Ok(AssignShipResponse { npc: region.profile(npc)?.to_wire() })
+                }))
             })
             .await
     }

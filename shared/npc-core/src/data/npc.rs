@@ -300,6 +300,8 @@ impl RoleHistory {
         self.end(at, reason);
         self.current_role = Some(role.to_owned());
         let (role, reason) = (role.to_owned(), reason.to_owned());
+        // Most NPCs only ever have one, where a list would make room for four.
+        self.role_history.reserve_exact(1);
         self.role_history.push(Stint {
             role,
             region_id,

@@ -262,7 +262,9 @@ impl Region<'_> {
 
     pub fn into_changes(mut self) -> Result<Changes> {
         let (events, deaths) = self.take_news()?;
-        let (mut records, mut motions, next_due_at) = (Vec::new(), Vec::new(), self.next_due_at());
+        // A list of large motions that doubled as it grew would set the peak of a large call.
+        let mut motions = Vec::with_capacity(self.people.changed_count());
+        let (mut records, next_due_at) = (Vec::new(), self.next_due_at());
         for (id, entry) in self.people.entries {
             records.extend(entry.record.filter(|_| entry.record_changed));
             motions.extend(entry.motion_changed.then_some((id, entry.motion)));

@@ -33,7 +33,7 @@ pub(super) struct Originals {
     map: Arc<Map>,
     layout: Arc<Layout>,
     /// Those that were touched since; `None` for one that was not in the region.
-    npcs: BTreeMap<NpcId, Option<Profile>>,
+    npcs: BTreeMap<NpcId, Option<Box<Profile>>>,
 }
 
 impl<T> Versions<T> {
@@ -63,7 +63,7 @@ impl Region<'_> {
                 })
             }
         };
-        originals.npcs.entry(id).or_insert(original);
+        originals.npcs.entry(id).or_insert(original.map(Box::new));
     }
 
     /// What differs since [`Region::remember_originals`]: the region, then rosters, lodging and NPCs.
@@ -87,6 +87,7 @@ impl Region<'_> {
         revisions.extend(differing(&rosters, &layout.rosters, &left.rosters).map(Revision::Roster));
         revisions.extend(differing(&lodgings, &layout.lodgings, &left.lodgings).map(Revision::Lodging));
         for (id, old) in npcs {
+            let old = old.map(|profile| *profile);
             let new = self.people.entries.contains_key(&id).then(|| self.profile(id)).transpose()?;
             revisions.extend((old != new).then(|| Revision::Npc(Box::new(Versions { old, new }))));
         }

@@ -9,6 +9,7 @@ use npc_api::{Call, reason_of};
 use npc_core::Reason;
 use npc_launcher::{Postgres, Service};
 use npc_tests::build::*;
+use npc_tests::bulk::{copy_npc, fill_tags, schedule_of_6528_blocks};
 use npc_tests::{Api, RUNTIME, System, Watch, at_once, connect, msg, resident_mib, service_command};
 use serde_json::json;
 
@@ -73,8 +74,9 @@ impl Trial {
                 None => capped.env_remove(key),
             };
         }
-        // The limit counts what is reserved, and the allocator would reserve a gigabyte at once.
-        capped.env("MIMALLOC_ARENA_RESERVE", "32MiB");
+        // The limit counts what is reserved, and the allocator would reserve a gigabyte at once. One
+        // arena, as it has by default, lets what small objects have freed be used for large ones.
+        capped.env("MIMALLOC_ARENA_RESERVE", "640MiB");
         let log = self.system.dir.path().join(format!("capped-{}.log", self.capped.len()));
         self.capped.push(Service::start(&mut capped, &log).unwrap());
         &self.capped[self.capped.len() - 1]
@@ -107,19 +109,7 @@ fn many_retired(trial: &mut Trial) {
     let region = trial.crowd(1001);
     let model = trial.system.seated("marshal", 1000).id;
     trial.system.ok(msg!(RetireNpcRequest { npc_id: &model }));
-    let mut sql = trial.system.sql();
-    for (table, key) in [("npc_characters", "id"), ("npc_positions", "npc_id")] {
-        let others = sql.texts(&format!(
-            "SELECT string_agg(column_name, ', ') FROM information_schema.columns
-             WHERE table_name = '{table}' AND is_generated = 'NEVER' AND column_name <> '{key}'"
-        ));
-        sql.run(&format!(
-            "INSERT INTO {table} ({key}, {0}) SELECT md5(n::text)::uuid, {0} FROM {table}, generate_series(1, {1}) n WHERE {key} = '{model}'",
-            others[0],
-            200_000 / trial.scale
-        ));
-    }
-    sql.run("ANALYZE");
+    copy_npc(&trial.system, &model, 200_000 / trial.scale);
     let api = trial.registry();
     assert_eq!(api.violations(), []);
     api.ok(msg!(UpdateMapRequest {
@@ -201,24 +191,13 @@ fn large_replies(trial: &mut Trial) {
     };
     RUNTIME.block_on(futures_util::future::try_join_all((0..1000 / trial.scale).map(present))).unwrap();
 
-    // Indexing four million tags would take most of a minute.
-    trial.system.sql().run(&format!(
-        "DROP INDEX npc_characters_tags;
-         UPDATE npc_characters SET tags = (SELECT jsonb_agg(lpad(n::text, 129, 'x')) FROM generate_series(1, 4096) n)
-         WHERE id IN (SELECT id FROM npc_characters ORDER BY id LIMIT {})",
-        400 / trial.scale
-    ));
+    fill_tags(&trial.system, 400 / trial.scale);
     at_once(4, |_| assert_eq!(api.ok(msg!(ListNpcsRequest { page_size: 1000 })).npcs[0].tags.len(), 4096));
 }
 
 fn large_template(trial: &mut Trial) {
-    let blocks = Vec::from_iter(
-        (0..96).map(|n| json!({"start_minute": n * 15, "end_minute": n * 15 + 15, "activity": "dine"})),
-    );
-    let days = serde_json::Map::from_iter((0..60).map(|day| (day.to_string(), json!({"blocks": blocks}))));
-    let weekdays = Vec::from_iter((0..7).map(|day| json!({"weekday": day, "blocks": blocks})));
     let mut marshals = roster("marshal", 2000, 1);
-    marshals["schedule_template"] = json!({"blocks": blocks, "weekly_overrides": weekdays, "route_cycle": {"cycle_days": 60, "days": days}});
+    marshals["schedule_template"] = schedule_of_6528_blocks();
     let api = trial.registry();
     assert_eq!(api.provision(line(2, json!({"rosters": [marshals]}))).npc_count, 2000);
     api.ok(msg!(ListNpcsRequest { page_size: 1000 }));
