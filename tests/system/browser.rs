@@ -3,7 +3,7 @@
 use npc_launcher::Signal;
 use npc_tests::browser::{ARROW_RIGHT, Browser, ENTER};
 
-use crate::console::precinct;
+use crate::console::{harbour, precinct};
 use crate::prelude::*;
 
 /// The map's own module, as the page has loaded it.
@@ -77,6 +77,21 @@ fn the_map_follows_the_world_and_can_be_moved_searched_and_clicked() {
     browser.wait_for_text("#census", "1 fighting");
     browser.wait_for_text("#fights", "Bo");
     browser.wait_for(&format!("{MAP}.cast.sectors.size"), 7);
+}
+
+#[test]
+#[ignore = "needs Chromium, which `make test` installs"]
+fn an_npc_is_drawn_on_its_warp_by_how_much_of_the_hop_has_passed() {
+    let (system, region) = harbour();
+    system.jump_to("09:03");
+    let (console, browser, finn) = (Console::of(&system), Browser::start(), system.named("Finn").id);
+    browser.open(&console.url(&format!("regions/{}", region.id)));
+    // A quarter of the way from the cottage, at 0, to the docks, at 300.
+    let x = format!("Math.round({MAP}.cast.actors.get('{finn}').x)");
+    browser.wait_for(&x, 75);
+    // No scheduler runs, so no event comes: it is the clock alone that takes him there.
+    system.ok(msg!(UpdateClockRequest { clock: msg!(Clock { mode: ClockMode::Scaled, factor: 600.0 }) }));
+    browser.wait_for(&x, 300);
 }
 
 #[test]

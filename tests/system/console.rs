@@ -24,6 +24,14 @@ fn assert_says(html: &str, texts: &[&str]) {
     }
 }
 
+/// Opens an act's form and sends it, which must succeed.
+fn perform(console: &Console, name: &str, id: &str, fields: &[(&str, &str)]) {
+    let path = format!("acts/{name}?id={id}");
+    console.page(&path);
+    let answer = console.post(&path, fields);
+    assert_eq!(answer.status, 303, "{name}: {}", words(&answer.body));
+}
+
 #[test]
 fn only_a_request_with_the_key_and_our_own_host_and_origin_is_served() {
     let (system, region) = precinct();
@@ -170,12 +178,7 @@ fn a_page_says_when_it_is_empty_cut_off_or_asked_for_wrongly() {
 fn each_act_makes_its_call() {
     let (system, region) = precinct();
     let (console, ada) = (Console::of(&system), system.named("Ada").id);
-    let act = |name: &str, id: &str, fields: &[(&str, &str)]| {
-        let path = format!("acts/{name}?id={id}");
-        console.page(&path);
-        let answer = console.post(&path, fields);
-        assert_eq!(answer.status, 303, "{name}: {}", words(&answer.body));
-    };
+    let act = |name: &str, id: &str, fields: &[(&str, &str)]| perform(&console, name, id, fields);
     let confirmed = ("confirmed", "yes");
     let is_paused = || system.ok(msg!(GetRegionRequest { id: &region.id })).region.unwrap().paused;
 
@@ -187,6 +190,9 @@ fn each_act_makes_its_call() {
     assert_eq!(system.npc(&ada).status(), OnDuty);
     act("pause", &region.id, &[]);
     assert!(is_paused());
+    system.provision(line_from(11, 2, json!({})));
+    assert!(!console.page("?paused=yes").contains("line11") && console.page("").contains("line11"));
+    assert_says(&console.page("?paused=yes"), &["Nothing moves in line1 paused"]);
     act("resume", &region.id, &[]);
     assert!(!is_paused());
 
@@ -236,4 +242,115 @@ fn an_act_that_is_unconfirmed_mistyped_or_refused_says_why_and_keeps_what_was_ty
     refused(&format!("acts/dispatch?id={}", region.id), &[("sector", "77")], "no sector 77");
     refused(&format!("acts/reassign?id={ada}"), &[("roster", "navy")], "no roster navy");
     assert_eq!(system.npc(&ada).status(), NpcStatus::Engaged);
+}
+
+/// Finn fishes at the docks from 09:00, twelve minutes from his cottage, and mends nets at home in the rain.
+pub fn harbour() -> (System, Region) {
+    let fishing = json!([
+        {"start_minute": "09:00", "activity": "work_station", "label": "fish", "at": "docks"},
+        {"start_minute": "18:00", "activity": "sleep"},
+    ]);
+    let mending = json!([{"start_minute": "00:00", "activity": "train", "label": "mend nets"}]);
+    let schedule = json!({"blocks": fishing, "variants": [{"name": "wet days", "when": {"flags": ["rain"]}, "blocks": mending}]});
+    let finn = json!({"name": "Finn", "faction_code": "ashby", "archetype": "CIVILIAN", "home_sector_id": 1, "daily_schedule": schedule});
+    let mut region = line(3, json!({"npcs": [finn], "rosters": [roster("pirate_enforcer", 1, 3)]}));
+    for (sector, (name, x, y)) in
+        region.sectors.iter_mut().zip([("cottage", 0.0, 0.0), ("docks", 40.0, 0.0), ("cove", 40.0, 10.0)])
+    {
+        (sector.name, sector.position) = (name.to_owned(), Some(Position { x, y, z: 5.0 }));
+    }
+    region.sectors[0].timed_warps = vec![Link { to: 2, time: Some(duration("12m")) }];
+    region.calendar =
+        Some(spelt(json!({"starts_on": "2030-01-05", "seasons": [{"name": "spring", "days": 28}]})));
+    System::with(region)
+}
+
+#[test]
+fn places_have_their_names_and_positions_and_npcs_their_labels_and_forecasts() {
+    let (system, region) = harbour();
+    let (console, finn) = (Console::of(&system), format!("npcs/{}", system.named("Finn").id));
+    let chart: Value = serde_json::from_str(&console.page(&format!("regions/{}/chart", region.id))).unwrap();
+    let place = |index: usize| ["name", "x", "y"].map(|key| chart["sectors"][index][key].clone());
+    assert_eq!(
+        json!([0, 1, 2].map(place)),
+        json!([["cottage", 0.0, 0.0], ["docks", 300.0, 0.0], ["cove", 300.0, 75.0]])
+    );
+
+    system.jump_to("08:00");
+    assert_says(
+        &console.page(&finn),
+        &["asleep in cottage", "09:00 fish in docks", "09:00 on the way in cottage 09:12 fish in docks"],
+    );
+    system.jump_to("09:02");
+    assert_says(&console.page(&finn), &["Going to docks , there in 10 min"]);
+    system.jump_to("10:00");
+    assert_says(
+        &console.page(&format!("regions/{}?sector=docks", region.id)),
+        &["Warps to cottage cove", "Finn fish"],
+    );
+    assert_says(&console.page("npcs?name=finn"), &["fish line1 · docks"]);
+}
+
+#[test]
+fn a_game_master_steers_with_orders_flags_and_data() {
+    let (system, region) = harbour();
+    let (console, finn, pirates) =
+        (Console::of(&system), system.named("Finn").id, system.roster("pirate_enforcer").id);
+    let page = || console.page(&format!("npcs/{finn}"));
+    let act = |name: &str, id: &str, fields: &[(&str, &str)]| perform(&console, name, id, fields);
+
+    act("region-flags", &region.id, &[("add", "rain, fair day")]);
+    assert_says(&page(), &["mend nets in cottage", "Variant wet days"]);
+    assert_says(&console.page(&format!("regions/{}", region.id)), &["day 3 of spring ⚑ fair day ⚑ rain"]);
+    act("flags", &finn, &[("add", "grumpy")]);
+    act("data", &finn, &[("patch", r#"{"debt": 3}"#)]);
+    assert_says(&page(), &["⚑ grumpy", "&quot;debt&quot;: 3"]);
+
+    let order = [
+        ("activity", "dine"),
+        ("sector", "Cove"),
+        ("duration", "2h"),
+        ("priority", "1"),
+        ("label", "picnic"),
+    ];
+    act("order", &finn, &order);
+    act("hold", &finn, &[("duration", "5m")]);
+    act("move", &finn, &[("sector", "docks")]);
+    assert_eq!(system.npc(&finn).current_sector_id, Some(2));
+    assert_says(
+        &page(),
+        &[
+            "stay where it is ends in 5 min",
+            "key hold in force",
+            "dine (picnic) in cove ends in 2 h · priority 1 outranked",
+        ],
+    );
+    act("clear", &finn, &[("key", "hold")]);
+    assert_says(&page(), &["priority 1 in force"]);
+
+    act("order-roster", &pirates, &order);
+    assert_says(&console.page(&format!("rosters/{pirates}")), &["dine (picnic) in cove"]);
+    act("clear-roster", &pirates, &[]);
+    let pirate = system.seated("pirate_enforcer", 0);
+    assert_eq!(pirate.directives, []);
+    system.kill(&pirate.id);
+    act("respawn", &pirate.id, &[]);
+    assert_ne!(system.npc(&pirate.id).status(), Respawning);
+}
+
+#[test]
+fn an_npc_whose_data_is_damaged_still_has_its_pages() {
+    for damage in [
+        "UPDATE npc_characters SET career = '\"broken\"' WHERE name = 'Finn'",
+        "UPDATE npc_positions SET plan = 'junk' FROM npc_characters WHERE id = npc_id AND name = 'Finn'",
+    ] {
+        let (mut system, region) = harbour();
+        system.expects_damage = true;
+        let (console, finn) = (Console::of(&system), system.named("Finn").id);
+        system.sql().run(damage);
+        system.jump_to("10:00");
+        assert_says(&console.page(""), &["Finn civilian · ashby set aside"]);
+        assert_says(&console.page(&format!("regions/{}?npc={finn}", region.id)), &["It is set aside"]);
+        assert_says(&console.page(&format!("npcs/{finn}")), &["It is set aside", "Recover"]);
+    }
 }

@@ -2,7 +2,7 @@
 
 /** The chart has about this many of its units between sectors. */
 export const SPACING = 100;
-const MARGIN = { x: 44, y: 76 };
+const MARGIN = { x: 44, y: 84 };
 const CLOSEST = 12;
 const KEY_STEP = 80;
 const KEY_ZOOM = 1.5;

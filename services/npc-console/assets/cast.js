@@ -102,16 +102,19 @@ export class Cast {
   /**
    * @param {number} ms wall time since the last frame
    * @param {number} rate world time to wall time
+   * @returns {boolean} whether anyone is on the move
    */
   glide(ms, rate) {
+    let gaps = 0;
     const ease = STILL.matches ? 1 : 1 - Math.exp(-ms / EASE_MS);
     const follow = STILL.matches ? 1 : 1 - Math.exp(-ms / TAIL_MS);
     for (const actor of this.actors.values()) {
       actor.elapsed += ms * rate;
-      approach(actor, this.#goal(actor.place, actor.elapsed), ease);
-      approach(actor.tail, actor, follow);
-      approach(actor.offset, actor.berth, ease);
+      gaps += approach(actor, this.#goal(actor.place, actor.elapsed), ease);
+      gaps += approach(actor.tail, actor, follow);
+      gaps += approach(actor.offset, actor.berth, ease);
     }
+    return gaps > 0.01;
   }
 
   /** In words, for whoever cannot see the map too. */
@@ -140,8 +143,11 @@ export class Cast {
  * @param {Point} point
  * @param {Point} goal
  * @param {number} part
+ * @returns {number} the gap that there was
  */
 function approach(point, goal, part) {
-  point.x += (goal.x - point.x) * part;
-  point.y += (goal.y - point.y) * part;
+  const [right, down] = [goal.x - point.x, goal.y - point.y];
+  point.x += right * part;
+  point.y += down * part;
+  return Math.abs(right) + Math.abs(down);
 }

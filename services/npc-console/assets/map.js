@@ -34,6 +34,8 @@ let mustReveal = true;
 /** The view that the ground was last drawn for. */
 let drawn = { x: 0, y: 0, scale: 0 };
 let lastFrame = { ms: 0, view: "", changedAt: 0 };
+/** Something has changed that no movement shows. A map on which nothing happens is not drawn again. */
+let isStale = true;
 
 async function readPage() {
   const { dataset } = element("panel", HTMLElement);
@@ -51,11 +53,15 @@ async function readPage() {
     fights: numbers("fight"),
   };
   rate = Number(dataset.rate);
+  isStale = true;
   if (version === dataset.version) return;
-  const response = await fetch(`${region}/chart`).catch(() => null);
-  if (!response?.ok) return;
-  setChart(await response.json());
   version = dataset.version ?? "";
+  try {
+    setChart(await (await fetch(`${region}/chart`)).json());
+  } catch {
+    // The page says what is wrong, and its next refresh tries again.
+    version = "";
+  }
 }
 
 /** @param {Chart} chart */
@@ -64,7 +70,7 @@ function setChart(chart) {
   camera.size = chart.size;
   painter.setChart(chart);
   resize();
-  if (!stream) listen();
+  listen();
 }
 
 /** A hidden tab holds no stream: a browser has only a few connections for all tabs of a site. */
@@ -74,6 +80,7 @@ function listen() {
   const census = element("census", HTMLElement);
   stream?.addEventListener("message", (message) => {
     cast.take(JSON.parse(message.data));
+    isStale = true;
     census.textContent = cast.census();
     // The sectors' labels make way for the crowds.
     if (cast.sectors.size <= SECTORS_DRAWN_AT_ONCE) drawn.scale = 0;
@@ -91,6 +98,7 @@ function resize() {
   [camera.width, camera.height] = [stage.clientWidth, stage.clientHeight];
   if (camera.isFitted) camera.fit();
   drawn.scale = 0;
+  isStale = true;
 }
 
 /**
@@ -141,12 +149,15 @@ function frame(ms) {
     camera.reveal(chosen);
     mustReveal = false;
   }
-  cast.glide(ms - lastFrame.ms, stream?.readyState === EventSource.OPEN ? rate : 0);
+  const isMoving = cast.glide(ms - lastFrame.ms, stream?.readyState === EventSource.OPEN ? rate : 0);
   lastFrame.ms = ms;
   updateGround(ms);
-  const hovered = pointer && thingAt(pointer);
-  top.classList.toggle("pointing", Boolean(hovered));
-  painter.paintCast(marks, hovered, ms);
+  if (isStale || isMoving || marks.fights.length > 0 || lastFrame.changedAt === ms) {
+    const hovered = pointer && thingAt(pointer);
+    top.classList.toggle("pointing", Boolean(hovered));
+    painter.paintCast(marks, hovered, ms);
+    isStale = false;
+  }
   requestAnimationFrame(frame);
 }
 
@@ -156,9 +167,11 @@ camera.attach(top, (pixel) => {
 });
 top.addEventListener("pointermove", (event) => {
   pointer = event.buttons ? undefined : pixelOf(event);
+  isStale = true;
 });
 top.addEventListener("pointerleave", () => {
   pointer = undefined;
+  isStale = true;
 });
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element) || event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -142,7 +142,12 @@ export class Painter {
     const labels = new Labels(pen, this.#colour("map"), `600 11.5px ${FONT}`, "left");
     const name = (/** @type {Actor} */ actor, /** @type {string} */ colour) => {
       const { x, y } = this.pixelOf(actor);
-      labels.write(actor.name, x + radius + 6, y + 4, this.#colour(colour));
+      labels.write(
+        actor.place.label ? `${actor.name} · ${actor.place.label}` : actor.name,
+        x + radius + 6,
+        y + 4,
+        this.#colour(colour),
+      );
     };
     if (hovered && "place" in hovered) name(hovered, "ink");
     else if (hovered) {
@@ -206,8 +211,8 @@ export class Painter {
     // One that is still gathering has no ring yet.
     if (reach > 10 * this.radius || !this.camera.shows(centre)) return;
     pen.strokeStyle = this.#colour(squad[0]?.tone ?? "ink");
-    pen.lineWidth = 1.5;
-    ring(pen, centre, reach + this.radius + 4);
+    pen.lineWidth = this.radius < 4 ? 0.9 : 1.5;
+    ring(pen, centre, reach + 1.7 * this.radius);
   }
 
   /**

@@ -39,7 +39,7 @@ export class Labels {
    * @param {string} colour
    */
   write(whole, x, y, colour) {
-    const text = whole.length > 32 ? `${whole.slice(0, 31)}…` : whole;
+    const text = whole.length > 44 ? `${whole.slice(0, 43)}…` : whole;
     const { width } = this.pen.measureText(text);
     const left = this.pen.textAlign === "left" ? x : x - width / 2;
     if (

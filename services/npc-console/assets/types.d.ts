@@ -1,4 +1,4 @@
-// What the server sends. `src/live.rs` has the other side.
+// What the server sends. `src/live.rs` and `src/feed.rs` have the other side.
 
 interface Sector {
   id: number;
@@ -28,6 +28,8 @@ interface Who {
 interface Place {
   sector: number;
   state: "resting" | "stranded" | "fighting" | "responding" | "patrolling" | "about";
+  /** The game's own word for what it does, or empty. */
+  label: string;
   /** The coming hop, which begins after `wait` and then lasts `takes`, in world milliseconds. */
   hop?: { sector: number; wait: number; takes: number };
 }

@@ -1,6 +1,6 @@
 //! A region's map as the pages need it: laid out once, and kept until the region changes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use maud::{Markup, html};
@@ -12,6 +12,7 @@ use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 use tonic::Status;
 
 use crate::problem::{Problem, Result};
+use crate::words;
 
 const SECTORS_KEPT: u64 = 400_000;
 const CHARTS_KEPT: usize = 1_000;
@@ -26,12 +27,13 @@ pub struct Chart {
 }
 
 impl Chart {
-    fn new(region_id: String, sectors: Vec<Sector>, stations: Vec<Station>) -> Self {
+    pub fn new(region_id: String, sectors: Vec<Sector>, stations: Vec<Station>) -> Self {
         let index: HashMap<i32, usize> = sectors.iter().map(|sector| sector.sector_id).zip(0..).collect();
         let warps = sectors.iter().enumerate().flat_map(|(from, sector)| {
-            sector.warps.iter().filter_map(|to| index.get(to)).map(move |&to| (from, to))
+            warps_from(sector).into_iter().filter_map(|to| index.get(&to)).map(move |&to| (from, to))
         });
-        let atlas = Atlas::new(&vec![None; sectors.len()], warps);
+        let positions: Vec<_> = sectors.iter().map(|sector| sector.position.map(|at| [at.x, at.y])).collect();
+        let atlas = Atlas::new(&positions, warps);
         Self { region_id, sectors, stations, atlas, index }
     }
 
@@ -50,7 +52,7 @@ impl Chart {
     }
 
     pub fn name(&self, id: i32) -> String {
-        format!("sector {id}")
+        words::sector(id, self.sector(id).map_or("", |sector| &sector.name))
     }
 
     /// Its name, as a link to it on the map.
@@ -61,8 +63,17 @@ impl Chart {
     /// The id of the sector that a user means.
     pub fn find(&self, text: &str) -> Result<i32> {
         let id = text.parse().ok().filter(|id| self.index.contains_key(id));
+        let named = |is_same: fn(&str, &str) -> bool| {
+            self.sectors.iter().find(|sector| is_same(&sector.name, text)).map(|sector| sector.sector_id)
+        };
+        let id = id.or_else(|| named(str::eq)).or_else(|| named(str::eq_ignore_ascii_case));
         id.ok_or_else(|| Problem::input(format!("This region has no sector {text}.")))
     }
+}
+
+/// Where a sector's warps lead, whether or not they have a time of their own.
+pub fn warps_from(sector: &Sector) -> BTreeSet<i32> {
+    sector.warps.iter().copied().chain(sector.timed_warps.iter().map(|warp| warp.to)).collect()
 }
 
 /// A region's id and etag.

@@ -7,6 +7,7 @@
 mod act;
 mod assets;
 mod chart;
+mod feed;
 mod frame;
 mod guard;
 mod live;

@@ -71,6 +71,10 @@ pub fn status(npc: &Npc) -> Markup {
     html! { span.tag.(class) { (word) } }
 }
 
+pub fn flags(flags: &[String]) -> Markup {
+    html! { @for flag in flags { span.tag.info.flag { "⚑ " (flag) } } }
+}
+
 /// A form that narrows the list at `path`.
 pub fn filters(path: &str, is_narrowed: bool, inputs: Markup) -> Markup {
     html! {

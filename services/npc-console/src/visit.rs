@@ -9,7 +9,7 @@ use chrono::{DateTime, Utc};
 use futures_util::future::try_join_all;
 use npc_api::v1::{
     Access, BatchGetNpcsRequest, Clock, GetCallerRequest, GetCallerResponse, GetClockRequest,
-    GetRegionRequest, Npc, Region,
+    GetRegionRequest, Npc, NpcView, Region,
 };
 use npc_api::{Call, Client, reflect};
 use quick_cache::sync::Cache;
@@ -75,12 +75,12 @@ impl Shared {
         Ok((id, name))
     }
 
-    /// Those of these NPCs that exist, by id.
+    /// Those of these NPCs that exist, by id, in the basic view.
     pub async fn npcs(&self, ids: Vec<String>) -> Result<HashMap<String, Npc>> {
         if ids.is_empty() {
             return Ok(HashMap::new());
         }
-        let found = self.call(BatchGetNpcsRequest { ids, ..Default::default() }).await?.npcs;
+        let found = self.call(BatchGetNpcsRequest { ids, view: NpcView::Basic.into() }).await?.npcs;
         Ok(found.into_iter().map(|npc| (npc.id.clone(), npc)).collect())
     }
 }

@@ -74,12 +74,22 @@ pub fn doing(npc: &Npc) -> String {
         NpcStatus::Respawning => "dead, and will return",
         NpcStatus::Retired => "retired",
         NpcStatus::EngagedPendingArrival => "on the way to a fight",
-        _ => activity(npc.current_activity()),
+        _ => return labelled(npc.current_activity(), &npc.activity_label),
     }
     .to_owned()
 }
 
-pub fn activity(activity: NpcActivity) -> &'static str {
+/// The game's own word for an activity if it has one, and else ours.
+pub fn labelled(kind: NpcActivity, label: &str) -> String {
+    if label.is_empty() { activity(kind) } else { label }.to_owned()
+}
+
+/// A sector by its name, if it has one.
+pub fn sector(id: i32, name: &str) -> String {
+    if name.is_empty() { format!("sector {id}") } else { name.to_owned() }
+}
+
+fn activity(activity: NpcActivity) -> &'static str {
     match activity {
         NpcActivity::Sleep => "asleep",
         NpcActivity::Commute => "on the way",
@@ -186,6 +196,18 @@ pub fn formatted(stamp: Option<Timestamp>, format: &str) -> String {
     time(stamp).map(|time| time.format(format).to_string()).unwrap_or_default()
 }
 
+/// A sentence of the registry's, with each full time in it cut down to its weekday and hour.
+pub fn with_short_times(sentence: &str) -> String {
+    let shorten = |word: &str| {
+        let bare = word.trim_end_matches(['.', ',']);
+        match DateTime::parse_from_rfc3339(bare) {
+            Ok(time) => format!("{}{}", time.to_utc().format("%a %H:%M"), &word[bare.len()..]),
+            Err(_) => word.to_owned(),
+        }
+    };
+    sentence.split(' ').map(shorten).collect::<Vec<_>>().join(" ")
+}
+
 pub fn date(stamp: Option<Timestamp>) -> String {
     formatted(stamp, "%-d %b %Y")
 }
@@ -206,6 +228,11 @@ mod tests {
             [0, 1, 1_002_030].map(|seats| count(seats, "seat")),
             ["0 seats", "1 seat", "1,002,030 seats"]
         );
+    }
+
+    #[test]
+    fn a_full_time_in_a_sentence_is_shortened() {
+        assert_eq!(with_short_times("It hops at 2030-01-07T09:18:00Z."), "It hops at Mon 09:18.");
     }
 
     #[test]

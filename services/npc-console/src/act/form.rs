@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use maud::{Markup, html};
-use npc_api::v1::{ListRostersRequest, Roster};
+use npc_api::v1::{ListRostersRequest, Roster, Sector};
 
 use super::subject::Target;
 use crate::params::Params;
@@ -14,6 +14,8 @@ use crate::visit::Visit;
 
 /// How many sectors, rosters or factions an input suggests. Others can be typed.
 const SUGGESTIONS: usize = 200;
+/// Of the whole galaxy's rosters, of which a few say little anyway.
+const FAR_SUGGESTIONS: usize = 50;
 
 pub struct Input {
     name: &'static str,
@@ -26,6 +28,8 @@ pub struct Input {
 
 pub enum Control {
     Text,
+    /// Several lines.
+    Lines,
     Number,
     /// Each value with its label.
     Choice(Vec<(String, String)>),
@@ -90,6 +94,7 @@ pub async fn render(visit: &Visit, inputs: &[Input], target: &Target, values: &P
                         select name=(name) required autofocus[index == 0] { (parts::options(choices, value)) }
                         @if choices.is_empty() { small { "There is none to choose." } }
                     }
+                    Control::Lines => { textarea name=(name) rows="6" required autofocus[index == 0] { (value) } }
                     _ => {
                         @let kind = if matches!(input.control, Control::Number) { "number" } else { "text" };
                         @let list = (!choices.is_empty()).then(|| format!("{name}-choices"));
@@ -111,8 +116,10 @@ async fn choices(visit: &Visit, control: &Control, target: &Target) -> Result<Ve
     let itself = |text: String| (text.clone(), text);
     Ok(match control {
         Control::Sector => {
-            let ids = chart.sectors.iter().take(SUGGESTIONS).map(|sector| sector.sector_id);
-            ids.map(|id| (id.to_string(), chart.name(id))).collect()
+            let sectors = chart.sectors.iter().take(SUGGESTIONS);
+            let typed =
+                |it: &Sector| if it.name.is_empty() { it.sector_id.to_string() } else { it.name.clone() };
+            sectors.map(typed).map(itself).collect()
         }
         Control::Faction => {
             let rosters = rosters(visit, &chart.region_id, "").await?;
@@ -137,9 +144,9 @@ fn fixed_choices(control: &Control) -> Vec<(String, String)> {
 }
 
 async fn rosters(visit: &Visit, region_id: &str, faction_code: &str) -> Result<Vec<Roster>> {
+    let page_size = if region_id.is_empty() { FAR_SUGGESTIONS } else { SUGGESTIONS } as i32;
     let (region_id, faction_code) = (region_id.to_owned(), faction_code.to_owned());
-    let request =
-        ListRostersRequest { region_id, faction_code, page_size: SUGGESTIONS as i32, ..Default::default() };
+    let request = ListRostersRequest { region_id, faction_code, page_size, ..Default::default() };
     Ok(visit.call(request).await?.rosters)
 }
 

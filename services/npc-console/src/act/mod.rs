@@ -1,10 +1,11 @@
 //! What a user can do to the world. Each act is one call, with a form of its own at `acts/NAME?id=SUBJECT`.
 //!
-//! The acts are listed in [`npc`] and [`world`]. Whether one is allowed is for the registry to say: its
+//! The acts are listed in [`orders`], [`npc`] and [`world`]. Whether one is allowed is for the registry to say: its
 //! button is only left out where the role or the subject's state makes a refusal certain.
 
 mod form;
 mod npc;
+mod orders;
 mod subject;
 mod world;
 
@@ -25,7 +26,8 @@ use crate::params::{self, Params};
 use crate::problem::{Problem, Result};
 use crate::visit::Visit;
 
-static ACTS: LazyLock<Vec<Act>> = LazyLock::new(|| npc::acts().into_iter().chain(world::acts()).collect());
+static ACTS: LazyLock<Vec<Act>> =
+    LazyLock::new(|| [orders::acts(), npc::acts(), world::acts()].into_iter().flatten().collect());
 
 type Encoder = Box<dyn Fn(&Filled<'_>) -> Result<Vec<u8>> + Send + Sync>;
 

@@ -2,7 +2,7 @@
 
 use npc_api::v1::{
     AwardMedalRequest, DestructionCause, Npc, NpcStatus, PromoteNpcRequest, ReassignNpcRequest,
-    RecoverNpcRequest, ReportDeathRequest, RetireNpcRequest,
+    RecoverNpcRequest, ReportDeathRequest, RespawnNpcRequest, RetireNpcRequest,
 };
 
 use super::form::{Control, Input};
@@ -12,14 +12,14 @@ use crate::parts;
 use crate::words::Word;
 
 pub fn acts() -> Vec<Act> {
-    vec![recover(), medal(), promote(), reassign(), retire(), kill()]
+    vec![recover(), respawn(), medal(), promote(), reassign(), retire(), kill()]
 }
 
-fn is(subject: Subject<'_>, holds: fn(&Npc) -> bool) -> bool {
+pub fn is(subject: Subject<'_>, holds: fn(&Npc) -> bool) -> bool {
     matches!(subject, Subject::Npc(npc) if holds(npc))
 }
 
-fn is_alive(subject: Subject<'_>) -> bool {
+pub fn is_alive(subject: Subject<'_>) -> bool {
     is(subject, |npc| !parts::is_gone(npc) && npc.status() != NpcStatus::Respawning)
 }
 
@@ -40,6 +40,15 @@ fn recover() -> Act {
         })
     })
     .when(|subject| is(subject, parts::needs_help))
+}
+
+fn respawn() -> Act {
+    let wording =
+        Wording { button: "Respawn", about: "It returns now, without waiting.", done: "It is back." };
+    Act::new(Kind::Npc, "respawn", wording, Vec::new(), |form| {
+        Ok(RespawnNpcRequest { npc_id: form.id(), request_id: form.request_id() })
+    })
+    .when(|subject| is(subject, |npc| npc.status() == NpcStatus::Respawning))
 }
 
 fn medal() -> Act {
@@ -113,7 +122,7 @@ fn retire() -> Act {
 fn kill() -> Act {
     let wording = Wording {
         button: "Report death",
-        about: "The death is logged for ever. A raider returns; anyone else is gone, unless its definition says otherwise.",
+        about: "The death is logged for ever. A raider returns; anyone else is gone, unless its roster or definition says otherwise.",
         done: "The death is logged.",
     };
     let inputs = vec![Input::new("cause", "Cause", Control::Choice(parts::choices(DestructionCause::all())))];

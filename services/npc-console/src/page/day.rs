@@ -22,7 +22,7 @@ pub async fn plan(visit: &Visit, npc_id: String) -> Result<Vec<PlannedBlock>> {
 }
 
 fn label(block: &PlannedBlock) -> String {
-    block.activity().word()
+    if block.label.is_empty() { block.activity().word() } else { block.label.clone() }
 }
 
 pub fn bar(visit: &Visit, blocks: &[PlannedBlock]) -> Markup {
@@ -60,7 +60,6 @@ pub fn place(chart: &Chart, kind: LocationType, place: Option<&npc_api::v1::Loca
     let station = chart.stations.iter().find(|station| station.station_id == place.station_id);
     html! {
         @match kind {
-            LocationType::Here => "where it is",
             LocationType::Sector => { "in " (chart.link(place.sector_id())) }
             LocationType::Station => { "at " (station.map_or(&place.station_id, |station| &station.name)) }
             LocationType::Lodging => "at a lodging",
@@ -69,6 +68,7 @@ pub fn place(chart: &Chart, kind: LocationType, place: Option<&npc_api::v1::Loca
                 "through " @for (index, sector) in place.sectors.iter().enumerate() { @if index > 0 { ", " } (chart.link(*sector)) }
             }
             LocationType::Social => "at a venue near home",
+            LocationType::Here => "where it is",
             LocationType::Home => "at home",
             LocationType::Unspecified => {}
         }

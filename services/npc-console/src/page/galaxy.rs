@@ -9,7 +9,7 @@ use chrono::Utc;
 use maud::{Markup, html};
 use npc_api::v1::{
     Engagement, EngagementState, GetStatusRequest, GetStatusResponse, ListEngagementsRequest,
-    ListNewsRequest, ListNpcsRequest, ListNpcsResponse, ListRegionsRequest, Region,
+    ListNewsRequest, ListNpcsRequest, ListNpcsResponse, ListRegionsRequest, NpcView, Region,
 };
 
 use super::news;
@@ -34,15 +34,21 @@ pub async fn show(visit: Visit) -> Result<Page> {
         visit.call(ListEngagementsRequest { state, page_size: TROUBLES, ..Default::default() }),
         visit.call(ListNewsRequest { page_size: NEWS, ..Default::default() }),
     )?;
+    let is_narrowed = visit.params.has_any(&["region", "paused"]);
     let content = html! {
         header.heading { h1 { "Galaxy" } (act::buttons(&visit, Subject::World(&visit.clock))) }
         (figures(&visit, &status))
         .columns {
             section aria-label="Regions" {
                 @if status.regions > i64::from(REGIONS) {
-                    (parts::filters(".", visit.params.has("region"), parts::filter(&visit.params, "region", "Region's name", "search")))
+                    (parts::filters(".", is_narrowed, html! {
+                        (parts::filter(&visit.params, "region", "Region's name", "search"))
+                        (parts::kept_filter(&visit.params, "paused", "Paused only"))
+                    }))
                 }
-                @if regions.is_empty() {
+                @if regions.is_empty() && is_narrowed {
+                    .card { (parts::empty("No region is paused.")) }
+                } @else if regions.is_empty() {
                     .card { (parts::empty("There are no regions yet. `npcctl apply -f examples/town` makes one.")) }
                 }
                 .regions { @for region in &regions { (tile(&visit, region)) } }
@@ -62,8 +68,8 @@ async fn regions(visit: &Visit) -> Result<(Vec<Region>, String)> {
     if visit.params.has("region") {
         return Ok((vec![visit.region(visit.params.get("region")).await?], String::new()));
     }
-    let page =
-        visit.call(ListRegionsRequest { page_size: REGIONS, page_token: visit.params.text("page") }).await?;
+    let (page_token, paused) = (visit.params.text("page"), visit.params.has("paused"));
+    let page = visit.call(ListRegionsRequest { page_size: REGIONS, page_token, paused }).await?;
     Ok((page.regions, page.next_page_token))
 }
 
@@ -139,7 +145,7 @@ fn troubles(
         }
         @for region in &paused { li { span { "Nothing moves in " (link(region)) } span.tag.warn { "paused" } } }
         @if paused_elsewhere > 0 {
-            li { span { (words::count(paused_elsewhere, "region")) " on other pages" } span.tag.warn { "paused" } }
+            li { a href=".?paused=yes" { (words::count(paused_elsewhere, "region")) " on other pages" } span.tag.warn { "paused" } }
         }
     };
     html! {
@@ -159,8 +165,12 @@ pub async fn thumbnail(
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse> {
     let (region, chart) = shared.region_and_chart(&id).await?;
-    let request =
-        ListNpcsRequest { region_id: region.id, page_size: NPCS_IN_A_THUMBNAIL, ..Default::default() };
+    let request = ListNpcsRequest {
+        region_id: region.id,
+        page_size: NPCS_IN_A_THUMBNAIL,
+        view: NpcView::Basic.into(),
+        ..Default::default()
+    };
     let npcs = shared.call(request).await?.npcs;
     let sheet = chart.atlas.fitted([400.0, 260.0], 22.0);
     let marks = html! {

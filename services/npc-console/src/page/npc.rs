@@ -2,11 +2,9 @@
 
 use axum::extract::Path;
 use maud::{Markup, html};
-use npc_api::v1::{
-    Directive, ExplainNpcRequest, ExplainNpcResponse, GetSuccessionRequest, ListNewsRequest, Npc,
-};
+use npc_api::v1::{ExplainNpcRequest, ExplainNpcResponse, GetSuccessionRequest, ListNewsRequest, Npc};
 
-use super::{audit, career, day, news};
+use super::{audit, career, day, forecast, news, orders};
 use crate::act::{self, Subject};
 use crate::chart::Chart;
 use crate::frame::{self, Page, Section};
@@ -22,9 +20,10 @@ const SECTORS_IN_A_SMALL_MAP: usize = 400;
 pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
     let explanation = visit.call(ExplainNpcRequest { npc_id: id.clone() }).await?;
     let npc = explanation.npc.clone().unwrap_or_default();
-    let ((region, chart), blocks, succession, news) = tokio::try_join!(
+    let ((region, chart), blocks, forecast, succession, news) = tokio::try_join!(
         visit.region_and_chart(&npc.home_region_id),
         day::plan(&visit, id.clone()),
+        forecast::of(&visit, &id, forecast::LIST_MINUTES),
         visit.call(GetSuccessionRequest { npc_id: id.clone() }),
         visit.call(ListNewsRequest { npc_id: id.clone(), page_size: NEWS, ..Default::default() }),
     )?;
@@ -44,13 +43,14 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
         .columns {
             .stack {
                 (parts::card("Now", html! { a href=(on_map) { "On the live map" } }, html! {
-                    .now { div { (now(&visit, &chart, &npc, &explanation)) } (small_map(&chart, &npc, &explanation)) }
+                    .now { div { (now(&visit, &chart, &npc, &explanation)) } (small_map(&chart, &npc, &forecast::trail(&forecast))) }
                 }))
                 @if !parts::is_gone(&npc) {
                     (parts::card("Today's schedule", html! { small { "UTC" } }, html! {
                         (day::bar(&visit, &blocks)) (parts::day_hours()) (day::list(&visit, &chart, &blocks))
                     }))
-                    (parts::card("Orders", html! {}, orders(&visit, &chart, &npc)))
+                    (parts::card("Forecast", html! {}, forecast::list(&chart, &forecast)))
+                    (parts::card("Orders", html! {}, orders::list(&visit, &chart, &npc.directives, npc.directive.as_deref())))
                 }
                 (parts::card("About", audit::link(&visit, &id), about(&chart, &npc)))
             }
@@ -61,6 +61,10 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
                     (news::list(&visit, &news.news))
                     @if !news.next_page_token.is_empty() { (parts::cut_off(news.news.len(), &all_news)) }
                 }))
+                (parts::card("The game's data", html! {}, match npc.data.as_ref().filter(|data| !data.fields.is_empty()) {
+                    Some(data) => parts::object(data),
+                    None => parts::empty("The game has stored nothing."),
+                }))
             }
         }
     };
@@ -70,54 +74,35 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
 /// Where an NPC is, why, and what comes next.
 pub fn now(visit: &Visit, chart: &Chart, npc: &Npc, explanation: &ExplainNpcResponse) -> Markup {
     html! {
-        p.lead { (words::doing(npc)) @if let Some(sector) = npc.current_sector_id { " in " (chart.link(sector)) } }
+        p.lead {
+            (words::doing(npc))
+            @if let Some(sector) = npc.current_sector_id.or(npc.resting_sector_id) { " in " (chart.link(sector)) }
+        }
         dl {
-            dt { "Why" } dd { (explanation.why) }
+            dt { "Why" } dd { (words::with_short_times(&explanation.why)) }
+            @if let Some(travel) = &npc.travel {
+                dt { "Going to" }
+                dd { (chart.link(travel.destination_sector_id)) ", there " (words::relative(travel.arrives_at, visit.now)) }
+            }
+            @if !explanation.variant.is_empty() { dt { "Variant" } dd { (explanation.variant) } }
+            @if !npc.flags.is_empty() { dt { "Flags" } dd.tags { (parts::flags(&npc.flags)) } }
             dt { "Next" } dd { (explanation.next) " " span.dim { (words::relative(explanation.next_at, visit.now)) } }
         }
     }
 }
 
-fn small_map(chart: &Chart, npc: &Npc, explanation: &ExplainNpcResponse) -> Markup {
-    let Some(here) = npc.current_sector_id.filter(|_| chart.sectors.len() <= SECTORS_IN_A_SMALL_MAP) else {
-        return html! {};
-    };
+fn small_map(chart: &Chart, npc: &Npc, trail: &[i32]) -> Markup {
+    let here = npc.current_sector_id.or(npc.resting_sector_id);
+    let Some(here) = here.filter(|_| chart.sectors.len() <= SECTORS_IN_A_SMALL_MAP) else { return html! {} };
     let sheet = chart.atlas.fitted([320.0, 210.0], 16.0);
+    let way = std::iter::once(&here).chain(trail).filter_map(|sector| chart.index(*sector));
     let marks = html! {
         g.(words::tone(npc.archetype())) {
-            @if let Some([x, y]) = explanation.destination_sector_id.and_then(|goal| chart.point(&sheet, goal)) {
-                circle.goal cx=(x) cy=(y) r="8" {}
-            }
+            path.trail d=(sheet.trail(way)) {}
             @if let Some([x, y]) = chart.point(&sheet, here) { circle.here cx=(x) cy=(y) r="5" {} }
         }
     };
-    sheet.draw("Where it is in its region", marks)
-}
-
-fn orders(visit: &Visit, chart: &Chart, npc: &Npc) -> Markup {
-    let orders: Vec<&Directive> = npc.directive.as_deref().into_iter().collect();
-    if orders.is_empty() {
-        return parts::empty("It has no orders, and follows its schedule.");
-    }
-    html! {
-        ul.rows {
-            @for order in orders {
-                @let has_begun = words::time(order.starts_at) <= Some(visit.now);
-                li {
-                    div {
-                        (order.activity().word()) " " (day::place(chart, order.location_type(), order.location_ref.as_ref()))
-                        small {
-                            @if !has_begun { "starts " (words::relative(order.starts_at, visit.now)) " · " }
-                            "ends " (words::relative(order.ends_at, visit.now))
-                            @if !order.roster_id.is_empty() { " · given to its roster" }
-                            @if !order.reason.is_empty() { " · " (order.reason) }
-                        }
-                    }
-                    @if has_begun { span.tag.good { "in force" } } @else { span.tag { "waiting" } }
-                }
-            }
-        }
-    }
+    sheet.draw("Where it is in its region, and where it goes next", marks)
 }
 
 fn about(chart: &Chart, npc: &Npc) -> Markup {

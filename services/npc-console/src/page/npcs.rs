@@ -53,7 +53,10 @@ pub async fn show(visit: Visit) -> Result<Page> {
                                 td.wide { (words::doing(npc)) }
                                 td.wide {
                                     a href={ "regions/" (npc.home_region_id) "?npc=" (npc.id) } { (regions[&npc.home_region_id]) }
-                                    @if let Some(sector) = npc.current_sector_id { span.dim { " · sector " (sector) } }
+                                    @if let Some(id) = npc.current_sector_id.or(npc.resting_sector_id) {
+                                        @let name = format!("{}{}", npc.current_sector_name, npc.resting_sector_name);
+                                        span.dim { " · " (words::sector(id, &name)) }
+                                    }
                                 }
                                 td.wide { (npc.lifecycle_stage().word()) }
                             }

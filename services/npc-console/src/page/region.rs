@@ -5,20 +5,23 @@
 
 use axum::extract::Path;
 use axum::http::StatusCode;
+use chrono::DateTime;
 use maud::{Markup, html};
+use npc_api::FromWire;
 use npc_api::v1::{ExplainNpcRequest, ListNewsRequest, ListNpcsRequest, Npc, Region};
+use npc_core::{Calendar, Faults, Occasion};
 
 use super::fights::Fights;
-use super::{audit, galaxy, news, npc};
+use super::{audit, forecast, galaxy, news, npc};
 use crate::act::{self, Subject};
-use crate::chart::Chart;
+use crate::chart::{self, Chart};
 use crate::frame::{self, Page, Section};
 use crate::params::{self, Params};
 use crate::problem::Result;
 use crate::visit::Visit;
 use crate::{parts, words};
 
-const NEWS: i32 = 6;
+const NEWS: i32 = 4;
 const PEOPLE: i32 = 12;
 const WARPS_LISTED: usize = 40;
 
@@ -27,10 +30,11 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
     let region_id = || region.id.clone();
     let helpless =
         ListNpcsRequest { region_id: region_id(), needs_help: true, page_size: PEOPLE, ..Default::default() };
-    let (selection, fights, helpless, news) = tokio::try_join!(
+    let (selection, fights, helpless, people, news) = tokio::try_join!(
         selection(&visit, &chart),
         Fights::of(&visit, &region.id),
         visit.call(helpless),
+        visit.call(ListNpcsRequest { region_id: region_id(), page_size: PEOPLE, ..Default::default() }),
         visit.call(ListNewsRequest { region_id: region_id(), page_size: NEWS, ..Default::default() }),
     )?;
     let in_region = Params::default().with("region", &region.name);
@@ -47,6 +51,7 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
                         a href=(in_region.link("rosters")) { "Rosters" }
                         (audit::link(&visit, &region.id))
                     }
+                    .tags { (season(&visit, &region)) (parts::flags(&region.flags)) }
                     (act::buttons(&visit, Subject::Region(&region)))
                 }
                 (selection)
@@ -54,7 +59,7 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
                 @if !helpless.npcs.is_empty() {
                     section #helpless {
                         h2 { "Needs a person" }
-                        (people(&helpless.npcs))
+                        (rows(&helpless.npcs, parts::calling))
                         @if !helpless.next_page_token.is_empty() {
                             (parts::cut_off(helpless.npcs.len(), &in_region.with("help", "yes").link("npcs")))
                         }
@@ -64,10 +69,26 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
                     header { h2 { "News" } a href=(in_region.link("news")) { "All news" } }
                     (news::list(&visit, &news.news))
                 }
+                @if !people.npcs.is_empty() {
+                    section #people {
+                        h2 { "People" }
+                        (rows(&people.npcs, words::doing))
+                        @if !people.next_page_token.is_empty() { (parts::cut_off(people.npcs.len(), &in_region.link("npcs"))) }
+                    }
+                }
             }
         }
     };
     Ok(frame::page(&visit, Section::Galaxy, words::region_title(&region), content))
+}
+
+/// Today's date in the region's own calendar, if it has one.
+fn season(visit: &Visit, region: &Region) -> Markup {
+    let read = |wire| Faults::gather(|faults| Calendar::from_wire(wire, faults)).ok();
+    let Some(calendar) = region.calendar.as_ref().and_then(read) else { return html! {} };
+    let occasion = Occasion { calendar: Some(calendar.into()), ..Occasion::default() };
+    let date = occasion.date((visit.now - DateTime::UNIX_EPOCH).num_days());
+    html! { span.tag.flag { "day " (date.day) " of " (date.season) } }
 }
 
 fn stage(region: &Region) -> Markup {
@@ -121,11 +142,14 @@ async fn selection(visit: &Visit, chart: &Chart) -> Result<Markup> {
 }
 
 async fn chosen_npc(visit: &Visit, chart: &Chart) -> Result<Markup> {
-    let explanation = visit.call(ExplainNpcRequest { npc_id: visit.params.text("npc") }).await?;
+    let id = visit.params.get("npc");
+    let explanation = visit.call(ExplainNpcRequest { npc_id: id.to_owned() });
+    let (explanation, forecast) =
+        tokio::try_join!(explanation, forecast::of(visit, id, forecast::TRAIL_MINUTES))?;
     let npc = explanation.npc.clone().unwrap_or_default();
     let page = parts::npc_link(&npc.id);
     Ok(html! {
-        div data-trail="" {
+        div data-trail=(numbers(&forecast::trail(&forecast))) {
             (parts::person(&npc, &page, &parts::calling(&npc)))
             @if npc.home_region_id == chart.region_id {
                 (npc::now(visit, chart, &npc, &explanation))
@@ -141,11 +165,11 @@ async fn chosen_sector(visit: &Visit, chart: &Chart) -> Result<Markup> {
     let id = chart.find(visit.params.get("sector"))?;
     let present =
         visit.call(ListNpcsRequest { sector_id: Some(id), page_size: PEOPLE, ..Default::default() }).await?;
-    let warps = chart.sector(id).map(|sector| sector.warps.clone()).unwrap_or_default();
+    let warps = Vec::from_iter(chart.sector(id).into_iter().flat_map(chart::warps_from));
     let stations: Vec<_> =
         chart.stations.iter().filter(|it| it.sector_id == id).map(|it| it.name.as_str()).collect();
     Ok(html! {
-        div data-sector=(id) data-warps=(Vec::from_iter(warps.iter().map(i32::to_string)).join(" ")) {
+        div data-sector=(id) data-warps=(numbers(&warps)) {
             h2.name { (chart.name(id)) }
             dl {
                 @if !stations.is_empty() { dt { "Stations" } dd { (stations.join(", ")) } }
@@ -156,7 +180,7 @@ async fn chosen_sector(visit: &Visit, chart: &Chart) -> Result<Markup> {
                     @if warps.is_empty() { "nowhere" }
                 }
             }
-            @if present.npcs.is_empty() { (parts::empty("Nobody is here.")) } @else { (people(&present.npcs)) }
+            @if present.npcs.is_empty() { (parts::empty("Nobody is here.")) } @else { (rows(&present.npcs, words::doing)) }
             @if !present.next_page_token.is_empty() {
                 (parts::cut_off(present.npcs.len(), &params::link("npcs", "sector", &id.to_string())))
             }
@@ -164,13 +188,17 @@ async fn chosen_sector(visit: &Visit, chart: &Chart) -> Result<Markup> {
     })
 }
 
+fn numbers(sectors: &[i32]) -> String {
+    Vec::from_iter(sectors.iter().map(i32::to_string)).join(" ")
+}
+
 /// Each links to itself on the map.
-fn people(npcs: &[Npc]) -> Markup {
+fn rows(npcs: &[Npc], detail: fn(&Npc) -> String) -> Markup {
     html! {
         ul.rows {
             @for npc in npcs {
                 @let link = format!("regions/{}?npc={}", npc.home_region_id, npc.id);
-                li { (parts::person(npc, &link, &words::doing(npc))) (parts::status(npc)) }
+                li { (parts::person(npc, &link, &detail(npc))) (parts::status(npc)) }
             }
         }
     }

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use npc_api::v1::{GetRosterRequest, ListNpcsRequest, Npc, NpcActivity, NpcStatus, PlannedBlock, Roster};
 use prost::Message;
 
-use super::{audit, day};
+use super::{audit, day, orders};
 use crate::act::{self, Subject};
 use crate::chart::Chart;
 use crate::frame::{self, Page, Section};
@@ -67,6 +67,7 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
                 (table(&visit, &roster, &seats, is_whole))
                 @if !is_whole { (parts::cut_off(seats.len(), &everyone)) }
             }))
+            (parts::card("Orders", html! {}, orders::list(&visit, &chart, &roster.directives, None)))
             (parts::card("Terms", audit::link(&visit, &id), terms(&roster, &chart)))
         }
     };
@@ -75,7 +76,8 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Result<Page> {
 
 /// NPCs with the same key have the same plan, as all of one shift have.
 fn plan_key(npc: &Npc) -> Vec<u8> {
-    npc.daily_schedule.as_ref().map(Message::encode_to_vec).unwrap_or_default()
+    Npc { daily_schedule: npc.daily_schedule.clone(), flags: npc.flags.clone(), ..Default::default() }
+        .encode_to_vec()
 }
 
 async fn plans(visit: &Visit, holders: &[&Npc]) -> Result<HashMap<Vec<u8>, Vec<PlannedBlock>>> {
@@ -186,13 +188,20 @@ fn terms(roster: &Roster, chart: &Chart) -> Markup {
     let span = |duration: Option<prost_types::Duration>, none: &str| {
         duration.filter(|it| it.seconds > 0).map_or(none.to_owned(), |it| words::span(it.seconds))
     };
+    let jitter = |most: Option<prost_types::Duration>| {
+        most.map(|most| format!(", and up to {} more", words::span(most.seconds))).unwrap_or_default()
+    };
     html! {
         dl {
             dt { "Reference" } dd { code { (roster.bang_roster_ref) } }
             dt { "Archetype" } dd { (roster.default_archetype().word()) }
             dt { "Host" } dd { (chart.link(roster.host_sector_id())) }
             dt { "Answers within" } dd { (words::count(roster.hop_cap(), "hop")) }
-            dt { "Replacement delay" } dd { (span(roster.replacement_delay, "none")) }
+            @if roster.squad_size() > 1 { dt { "Squads of" } dd { (roster.squad_size()) } }
+            dt { "Replacement delay" } dd { (span(roster.replacement_delay, "none")) (jitter(roster.replacement_jitter)) }
+            @if roster.respawn_delay.or(roster.respawn_jitter).is_some() {
+                dt { "Respawn delay" } dd { (span(roster.respawn_delay, "the usual")) (jitter(roster.respawn_jitter)) }
+            }
             dt { "Length of service" } dd { (span(roster.length_of_service, "no limit")) }
             @if !roster.promotes_to_roster_id.is_empty() {
                 dt { "Promotes to" } dd { a href={ "rosters/" (roster.promotes_to_roster_id) } { "the roster above it" } }

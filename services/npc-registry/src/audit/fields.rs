@@ -30,6 +30,9 @@ pub fn of(revision: &Revision) -> Result<Versions<Value>> {
         Revision::Npc(npc) => {
             let mut npc = map::<_, v1::Npc>(npc, ToWire::to_wire);
             drop_if_same(&mut npc, |npc| &mut npc.daily_schedule);
+            drop_if_same(&mut npc, |npc| &mut npc.backstory);
+            drop_if_same(&mut npc, |npc| &mut npc.role_history);
+            drop_if_same(&mut npc, |npc| &mut npc.definition);
             both(npc)
         }
     }
@@ -39,12 +42,12 @@ fn map<T, M>(versions: &Versions<T>, convert: impl Fn(&T) -> M) -> Versions<M> {
     Versions { old: versions.old.as_ref().map(&convert), new: versions.new.as_ref().map(&convert) }
 }
 
-/// Spelling out a schedule would be most of an entry's cost.
-fn drop_if_same<M>(versions: &mut Versions<M>, schedule: fn(&mut M) -> &mut Option<v1::Schedule>) {
+/// Spelling out the bulky parts that did not change would be most of an entry's cost.
+fn drop_if_same<M, P: PartialEq>(versions: &mut Versions<M>, part: fn(&mut M) -> &mut Option<P>) {
     if let Versions { old: Some(old), new: Some(new) } = versions
-        && schedule(old) == schedule(new)
+        && part(old) == part(new)
     {
-        (*schedule(old), *schedule(new)) = (None, None);
+        (*part(old), *part(new)) = (None, None);
     }
 }
 

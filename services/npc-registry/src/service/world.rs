@@ -138,7 +138,11 @@ impl WorldService for Registry {
             .read(request, |tx, request| {
                 let paging: Paging<String> = paging!(request)?;
                 let (regions, next_page_token) = paging.finish(
-                    &tx.list_regions(&convert::<String, _>("page_token", &paging.after)?, paging.size)?,
+                    &tx.list_regions(
+                        request.paused,
+                        &convert::<String, _>("page_token", &paging.after)?,
+                        paging.size,
+                    )?,
                     region,
                 );
                 Ok(ListRegionsResponse { regions, next_page_token })

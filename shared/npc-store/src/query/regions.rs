@@ -36,9 +36,19 @@ impl Tx<'_> {
     }
 
     /// In order of name.
-    pub fn list_regions(&mut self, after: &str, size: usize) -> Result<Page<RegionView, String>> {
-        let rows = regions::table.filter(regions::name.gt(after)).order(regions::name).limit(size as i64 + 1);
-        let views = rows
+    pub fn list_regions(
+        &mut self,
+        only_paused: bool,
+        after: &str,
+        size: usize,
+    ) -> Result<Page<RegionView, String>> {
+        let mut query = regions::table.filter(regions::name.gt(after)).into_boxed();
+        if only_paused {
+            query = query.filter(regions::paused);
+        }
+        let views = query
+            .order(regions::name)
+            .limit(size as i64 + 1)
             .select(RegionRow::as_select())
             .load(self.conn)?
             .into_iter()
