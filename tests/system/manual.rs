@@ -71,6 +71,11 @@ fn the_authoring_example_runs() {
 }
 
 #[test]
+fn the_tutorial_runs() {
+    run_on_the_demo("docs/tutorial.md", &["--empty", "--clock", "manual", "--start", "2030-01-07"]);
+}
+
+#[test]
 fn the_history_example_runs() {
     run_on_the_demo("docs/history.md", &[]);
 }

@@ -6,6 +6,7 @@ mod command;
 mod connect;
 pub mod demo;
 pub mod files;
+pub mod help;
 mod lookup;
 mod output;
 pub mod simulate;
