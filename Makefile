@@ -6,7 +6,7 @@ CARGO_FLAGS = --workspace --locked $(FEATURES)
 MINUTES ?= 10
 
 .DEFAULT_GOAL := help
-.PHONY: help build release run test test-worlds test-python test-typescript test-clients test-deploy test-upgrade test-memory lint simulate fuzz soak bench bench-quick docs dist database
+.PHONY: help build release run test test-worlds test-town test-python test-typescript test-clients test-deploy test-upgrade test-memory lint simulate fuzz soak bench bench-quick docs dist database
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
@@ -29,12 +29,15 @@ run: database build ## Start a database, both services and the demo galaxy; ARGS
 
 test: build ## Run the tests against a real PostgreSQL and the real binaries
 	@scripts/need postgres
-	@if scripts/need grpcurl jq pgbouncer chromedriver; then set -x; cargo test $(CARGO_FLAGS) -- --include-ignored --skip real_worlds; \
+	@if scripts/need grpcurl jq pgbouncer chromedriver; then set -x; cargo test $(CARGO_FLAGS) -- --include-ignored --skip real_worlds --skip real_town; \
 	else cargo test $(CARGO_FLAGS) && echo "NOT RUN: the tests marked ignored above, whose tools are missing."; fi
 
 test-worlds: database build ## Run the tests on the BANG files in the folder WORLDS
 	@scripts/need grpcurl jq
 	NPC_WORLDS="$(abspath $(WORLDS))" cargo test $(CARGO_FLAGS) --test system -- --ignored real_worlds
+
+test-town: database build ## Run the tests on the real town in the folder TOWN
+	NPC_TOWN="$(abspath $(TOWN))" cargo test $(CARGO_FLAGS) --test system -- --ignored real_town
 
 test-python: database build ## Lint, type-check and run the Python example
 	examples/python/check $(TARGET)/debug

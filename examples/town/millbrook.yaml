@@ -3,28 +3,34 @@ kind: region
 name: millbrook
 display_name: Millbrook
 
-# Sector ids are unique across the whole galaxy, so the town keeps to its own range.
-sectors:
-  - {sector_id: 9001, warps: [9002, 9003, 9005, 9006]} # the square
-  - {sector_id: 9002, warps: [9001, 9003]}
-  - {sector_id: 9003, warps: [9001, 9002, 9004]}
-  - {sector_id: 9004, warps: [9003, 9005]}
-  - {sector_id: 9005, warps: [9001, 9004, 9007]}
-  - {sector_id: 9006, warps: [9001, 9008]}
-  - {sector_id: 9007, warps: [9005, 9009]}
-  - {sector_id: 9008, warps: [9006]}
-  - {sector_id: 9009, warps: [9007, 9010]}
-  - {sector_id: 9010, warps: [9009, 9008]} # a one-way path down the cliff
+calendar:
+  starts_on: 2030-01-07 # a Monday
+  seasons:
+    - {name: spring, days: 28}
+    - {name: summer, days: 28}
+    - {name: fall, days: 28}
+    - {name: winter, days: 28}
 
-stations:
-  - {station_id: hall, name: Town Hall, sector_id: 9001}
-  - {station_id: forge, name: The Forge, sector_id: 9002}
-  - {station_id: inn, name: The Heron, sector_id: 9003}
-  - {station_id: mill, name: The Mill, sector_id: 9008}
+# A road leads both ways, and a warp one way.
+sectors:
+  - name: square
+    position: {x: 0, y: 0}
+    roads: [shop, bakery, forge, inn, chapel, lane, {to: docks, time: 12m}, {to: farm, time: 20m}]
+  - {name: shop, position: {x: -1, y: -2}}
+  - {name: bakery, position: {x: 1.5, y: -2}}
+  - {name: forge, position: {x: -1.5, y: 2}}
+  - {name: inn, position: {x: 1, y: 2}, roads: [{to: highway, time: 45m}]}
+  - {name: chapel, position: {x: -3, y: -1.5}}
+  - {name: lane, position: {x: -3.5, y: 0.5}, roads: [cottage]}
+  - {name: cottage, position: {x: -6, y: 0}}
+  - {name: docks, position: {x: 4, y: 1.5}}
+  - {name: farm, position: {x: 4.5, y: -1}, roads: [{to: mill, time: 15m}, {to: woods, time: 10m}]}
+  - {name: mill, position: {x: 7.5, y: 0.5}, warps: [{to: docks, time: 25m}]} # downstream, by boat
+  - {name: woods, position: {x: 7, y: -2.5}}
+  - {name: highway, position: {x: -5, y: 3.5}}
 
 lodgings:
-  - {name: Watch House, faction_code: millbrook, archetype: LAW_ENFORCEMENT, station_id: hall, capacity: 6}
-  - {name: The Hollow, faction_code: outlaws, archetype: HOSTILE_RAIDER, sector_id: 9010, capacity: 3}
+  - {name: Watch House, faction_code: millbrook, archetype: LAW_ENFORCEMENT, sector_id: square, capacity: 4}
 
 rosters:
   - bang_roster_ref: millbrook/watch
@@ -33,43 +39,130 @@ rosters:
     default_archetype: LAW_ENFORCEMENT
     target_count: 3 # three seats make three shifts
     default_lodging_id: Watch House
-    promotes_to_roster_id: millbrook/captain
     replacement_delay: 6h
-    name_pool:
-      title_template: Constable
-      first_names: [Edwin, Marta, Osk, Linnet]
-      surnames: [Thatcher, Reed, Brook]
-  - bang_roster_ref: millbrook/captain
-    faction_code: millbrook
-    role: watch_captain
-    default_archetype: LAW_ENFORCEMENT
-    target_count: 1
-    default_lodging_id: Watch House
-    name_pool: {title_template: Captain}
-  - bang_roster_ref: millbrook/bandits
-    faction_code: outlaws
-    role: bandit
-    default_archetype: HOSTILE_RAIDER
-    target_count: 2
-    default_lodging_id: The Hollow
-    name_pool: [Red Annis, Crooked Tam, The Magpie]
+    name_pool: {title_template: Constable, first_names: [Edwin, Osk, Linnet], surnames: [Thatcher, Reed, Brook]}
+    schedule_template:
+      blocks:
+        - {start_minute: "06:00", activity: patrol, location_type: patrol_route, location_ref: [square, lane, docks]}
+        - {start_minute: "14:00", activity: personal}
+        - {start_minute: "22:00", activity: sleep}
 
 npcs:
-  - definition_id: town:smith
-    name: Hale Ferris
+  - name: Finn
     faction_code: millbrook
-    home_sector_id: 9002
-    npc_social_affinity: {allies: [town:innkeeper], rivals: [Oswin Miller]}
-  - definition_id: town:innkeeper
-    name: Nessa Heron
-    faction_code: millbrook
-    home_sector_id: 9003
-  - name: Oswin Miller
-    faction_code: millbrook
-    archetype: TRADER
-    home_sector_id: 9008
+    archetype: CIVILIAN
+    home_sector_id: lane
     daily_schedule:
       blocks:
-        - {start_minute: "05:00", end_minute: "15:00", activity: work_station}
-        - {start_minute: "18:00", end_minute: "21:00", activity: socialize, location_type: social}
-        - {start_minute: "21:00", end_minute: "05:00", activity: sleep}
+        - {start_minute: "06:00", activity: work_station, label: fish, at: docks}
+        - {start_minute: "18:00", activity: socialize, at: inn}
+        - {start_minute: "24:30", activity: sleep}
+      variants: # the first that holds is the day
+        - &festival
+          name: blossom fair
+          when: {seasons: [spring], days: [13]}
+          blocks:
+            - {start_minute: "10:00", activity: socialize, label: dance, at: square, arrive_by: true}
+            - {start_minute: "22:00", activity: sleep}
+        - name: wet days
+          when: {flags: [rain]}
+          blocks:
+            - {start_minute: "06:00", activity: work_station, label: mend nets, at: inn}
+            - {start_minute: "22:00", activity: sleep}
+
+  - name: Marta
+    faction_code: millbrook
+    archetype: TRADER
+    home_sector_id: cottage
+    daily_schedule:
+      blocks:
+        - &open_shop {start_minute: "09:00", activity: work_station, label: keep shop, at: shop, arrive_by: true}
+        - {start_minute: "17:00", activity: personal}
+        - {start_minute: "22:00", activity: sleep}
+      variants:
+        - name: living at the mill
+          when: {flags: [mill_restored]} # the game sets this when the quest is done
+          blocks:
+            - *open_shop
+            - {start_minute: "17:00", activity: personal, at: mill}
+            - {start_minute: "22:00", activity: sleep, at: mill}
+
+  - name: Oswin
+    faction_code: millbrook
+    archetype: CIVILIAN
+    home_sector_id: farm
+    daily_schedule:
+      blocks:
+        - {start_minute: "05:00", activity: work_station, label: tend the fields}
+        - {start_minute: "18:00", activity: dine, at: inn}
+        - {start_minute: "20:30", activity: sleep}
+      variants:
+        - *festival
+        - name: winter
+          when: {seasons: [winter]}
+          blocks:
+            - {start_minute: "08:00", activity: work_station, label: cut wood, at: woods}
+            - {start_minute: "15:00", activity: personal}
+            - {start_minute: "20:30", activity: sleep}
+
+  - name: Tilda
+    faction_code: millbrook
+    archetype: TRADER
+    home_sector_id: bakery
+    daily_schedule:
+      blocks:
+        - {start_minute: "04:00", activity: work_station, label: bake}
+        - {start_minute: "07:00", activity: work_station, label: sell bread}
+        - {start_minute: "13:00", activity: socialize, at: square}
+        - {start_minute: "20:00", activity: sleep}
+      variants: [*festival]
+
+  - name: Nessa
+    faction_code: millbrook
+    archetype: TRADER
+    home_sector_id: inn
+    daily_schedule:
+      blocks:
+        - {start_minute: "10:00", activity: work_station, label: pour ale}
+        - {start_minute: "25:00", activity: sleep}
+
+  - name: Brother Aldous
+    faction_code: millbrook
+    archetype: CIVILIAN
+    home_sector_id: chapel
+    daily_schedule:
+      blocks:
+        - {start_minute: "07:00", activity: work_station, label: teach}
+        - {start_minute: "21:00", activity: sleep}
+      variants:
+        - *festival
+        - name: service
+          when: {weekdays: [sunday]}
+          blocks:
+            - {start_minute: "09:00", activity: work_station, label: preach}
+            - {start_minute: "12:00", activity: dine, at: inn}
+            - {start_minute: "21:00", activity: sleep}
+
+  - name: Pip
+    faction_code: millbrook
+    archetype: CIVILIAN
+    home_sector_id: lane
+    daily_schedule:
+      blocks:
+        - {start_minute: "08:00", activity: train, label: lessons, at: chapel, arrive_by: true}
+        - {start_minute: "14:00", activity: socialize, label: play, at: square}
+        - {start_minute: "20:00", activity: sleep}
+      variants: [*festival]
+
+  - name: Zahra # a merchant who comes twice a season, in fair weather
+    faction_code: caravan
+    archetype: TRADER
+    home_sector_id: highway
+    daily_schedule:
+      variants:
+        - name: market day
+          when: {days: [5, 19], not_flags: [rain]}
+          blocks:
+            - {start_minute: "10:00", end_minute: "16:00", activity: work_station, label: sell curios, at: square, arrive_by: true}
+
+  - {definition_id: "town:smith", name: Hale Ferris, faction_code: millbrook, home_sector_id: forge}

@@ -22,4 +22,4 @@ CREATE TABLE applied_specs (
     spec      text NOT NULL
 );
 
-ALTER TABLE world ADD applied_settings jsonb;
+ALTER TABLE world ADD applied_settings jsonb, ADD applied_clock text;

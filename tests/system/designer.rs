@@ -40,7 +40,7 @@ pub fn assert_round_trip(system: &System) {
 
 #[test]
 fn an_export_applies_to_an_empty_system_and_exports_the_same() {
-    let (system, town) = (System::start(), in_repo("examples/town"));
+    let (system, town) = (System::start(), in_repo("tests/fixtures/millbrook"));
     let regions: Vec<_> = npcctl::demo::galaxy().into_iter().map(|region| system.provision(region)).collect();
     assert!(system.npcctl(&["apply", "-f", &town, "--dry-run"]).ok().contains("13 changes would be made"));
     system.npcctl(&["apply", "-f", &town]).ok();
@@ -78,7 +78,7 @@ fn an_export_applies_to_an_empty_system_and_exports_the_same() {
 
 #[test]
 fn applying_an_edited_region_changes_what_was_edited() {
-    let (system, town) = (System::start(), in_repo("examples/town"));
+    let (system, town) = (System::start(), in_repo("tests/fixtures/millbrook"));
     system.npcctl(&["apply", "-f", &town]).ok();
     let before = system.npcs();
     let edited = fs::read_to_string(format!("{town}/millbrook.yaml"))
@@ -180,7 +180,7 @@ fn every_error_of_a_pack_is_reported_in_one_run_with_its_file_and_line() {
 fn a_preview_draws_each_day_as_a_line() {
     let drawn = npcctl(&[
         "preview",
-        &in_repo("examples/town/routines.yaml"),
+        &in_repo("tests/fixtures/millbrook/routines.yaml"),
         "--routine",
         "town:smith_day",
         "--from",
@@ -210,7 +210,7 @@ fn a_simulation_is_repeatable_marks_gaps_and_keeps_names_as_text() {
     let dir = tempfile::tempdir().unwrap();
     let (town, report) = (dir.path().join("millbrook.yaml"), dir.path().join("report.html"));
     let hostile = "'<script>alert(1)</script><img src=x>'";
-    let text = fs::read_to_string(in_repo("examples/town/millbrook.yaml")).unwrap();
+    let text = fs::read_to_string(in_repo("tests/fixtures/millbrook/millbrook.yaml")).unwrap();
     fs::write(
         &town,
         ["Millbrook", "Constable", "The Heron", "Red Annis"]
@@ -221,8 +221,8 @@ fn a_simulation_is_repeatable_marks_gaps_and_keeps_names_as_text() {
     let run = |seed: &str, deaths: &str| {
         let files = [
             town.display().to_string(),
-            in_repo("examples/town/people.yaml"),
-            in_repo("examples/town/routines.yaml"),
+            in_repo("tests/fixtures/millbrook/people.yaml"),
+            in_repo("tests/fixtures/millbrook/routines.yaml"),
         ];
         let options = [
             "--days",
@@ -262,7 +262,9 @@ fn a_simulation_is_repeatable_marks_gaps_and_keeps_names_as_text() {
 fn a_region_whose_kind_is_mistyped_is_refused() {
     let system = System::start();
     let output = system.npcctl(&["apply", "-f", &system.file("town.yaml", "kind: regoin\nname: town\n")]);
-    assert!(output.stderr.contains(r#"town.yaml:1: kind: "regoin" is not npc, routine or region"#));
+    assert!(output.stderr.contains(
+        r#"town.yaml:1: kind: "regoin" is not npc, routine, region or settings; did you mean region?"#
+    ));
 }
 
 #[test]
@@ -294,7 +296,7 @@ fn what_is_allowed_but_seldom_meant_gets_a_note() {
         second.contains("until reassigned: Bo") && second.contains("stay until deleted or pruned: Ada"),
         "{second}"
     );
-    let sound = system.npcctl(&["apply", &in_repo("examples/town")]);
+    let sound = system.npcctl(&["apply", &in_repo("tests/fixtures/millbrook")]);
     assert_eq!((sound.succeeded, &*sound.stderr), (true, ""));
 }
 

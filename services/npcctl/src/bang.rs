@@ -26,6 +26,15 @@ struct Sector {
     #[serde(default)]
     warps: Vec<i32>,
     port: Option<Port>,
+    position: Option<Position>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct Position {
+    x: f64,
+    y: f64,
+    z: f64,
 }
 
 #[derive(Deserialize)]
@@ -155,11 +164,14 @@ fn convert(faults: &mut Faults, world: &World, name: &str, kinds: &[(String, Arc
             sector_id: sector.id,
         })
     };
+    let positions: BTreeMap<_, _> =
+        world.sectors.values().filter_map(|it| Some((it.id, it.position?))).collect();
     let sectors = warps
         .into_iter()
         .map(|(sector_id, warps)| v1::Sector {
             sector_id,
             warps: Vec::from_iter(warps),
+            position: positions.get(&sector_id).map(|&Position { x, y, z }| v1::Position { x, y, z }),
             ..Default::default()
         })
         .collect();

@@ -1,13 +1,14 @@
 //! Turns the names that people type into ids.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use npc_api::Client;
 use npc_api::v1::{
-    BatchGetNpcsRequest, GetRegionRequest, ListLodgingsRequest, ListNpcsRequest, ListRegionsRequest,
-    ListRostersRequest, Npc, NpcStatus, NpcView,
+    BatchGetNpcsRequest, GetMapRequest, GetRegionRequest, ListLodgingsRequest, ListNpcsRequest,
+    ListRegionsRequest, ListRostersRequest, Npc, NpcStatus, NpcView,
 };
+use npc_core::{Faults, Sector};
 
 use crate::output::Lines;
 
@@ -183,4 +184,65 @@ pub async fn each(
         ids.push(find(client, text).await?);
     }
     Ok(ids)
+}
+
+/// By id, by `REGION/NAME`, or by a name that only one region has.
+pub async fn sector(client: &Client, text: &str) -> Result<i32> {
+    if let Ok(id) = text.parse() {
+        return Ok(id);
+    }
+    let request = ListRegionsRequest { page_size: 1000, ..Default::default() };
+    let regions = client.all(request, |page| page.regions).await?;
+    for region in &regions {
+        if let Some(name) = text.strip_prefix(&region.name).and_then(|rest| rest.strip_prefix('/')) {
+            return sector_in(client, &region.id, name).await;
+        }
+    }
+    let mut named = Vec::new();
+    for region in &regions {
+        let names = sector_names(client, &region.id).await?;
+        named.extend(names.into_iter().map(|(id, name)| (id, name, region.name.as_str())));
+    }
+    let mut found = named.iter().filter(|(_, name, _)| Sector::name_key(name) == Sector::name_key(text));
+    match (found.next(), found.next()) {
+        (Some((id, ..)), None) => Ok(*id),
+        (Some((.., one)), Some((.., other))) => {
+            bail!("several regions have a sector {text}; write {one}/{text} or {other}/{text}")
+        }
+        (None, _) => Err(no_sector(text, named.iter().map(|(_, name, _)| name.as_str()))),
+    }
+}
+
+/// By id, or by its name in this region.
+pub async fn sector_in(client: &Client, region_id: &str, text: &str) -> Result<i32> {
+    if let Ok(id) = text.parse() {
+        return Ok(id);
+    }
+    let names = sector_names(client, region_id).await?;
+    let found = names.iter().find(|(_, name)| Sector::name_key(name) == Sector::name_key(text));
+    found.map(|(id, _)| *id).ok_or_else(|| no_sector(text, names.values().map(String::as_str)))
+}
+
+/// The same for a sector that may be absent, in a region whose id may be empty.
+pub async fn optional_sector(client: &Client, region_id: &str, text: &Option<String>) -> Result<Option<i32>> {
+    Ok(match text {
+        Some(text) if region_id.is_empty() => Some(sector(client, text).await?),
+        Some(text) => Some(sector_in(client, region_id, text).await?),
+        None => None,
+    })
+}
+
+/// The sectors of a region that have a name.
+pub async fn sector_names(client: &Client, region_id: &str) -> Result<BTreeMap<i32, String>> {
+    let request = GetMapRequest { region_id: region_id.to_owned(), ..Default::default() };
+    let sectors = match client.all(request, |page| page.sectors).await {
+        // The death log and the events outlive a region.
+        Err(status) if status.code() == tonic::Code::NotFound => Vec::new(),
+        answer => answer?,
+    };
+    Ok(sectors.into_iter().filter(|it| !it.name.is_empty()).map(|it| (it.sector_id, it.name)).collect())
+}
+
+fn no_sector<'n>(text: &str, names: impl Iterator<Item = &'n str>) -> anyhow::Error {
+    anyhow!("there is no sector called {text}{}", Faults::default().hint(text, names))
 }

@@ -1,5 +1,6 @@
 //! Everything that is printed passes through here, so that no stored text can drive the terminal.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use comfy_table::{Table, presets};
 use indicatif::ProgressBar;
-use npc_core::Reason;
+use npc_core::{Faults, Reason};
 use prost::{Message, Name};
 use serde_json::Value;
 use tonic::Code;
@@ -64,6 +65,16 @@ pub fn warn(line: impl AsRef<str>) {
 
 pub fn note(line: impl AsRef<str>) {
     warn(format!("note: {}", line.as_ref()));
+}
+
+/// A flag that no schedule names changes nothing, and is most likely mistyped.
+pub fn note_unused_flags<'f>(flags: impl IntoIterator<Item = &'f String>, used: &BTreeSet<&str>) {
+    for flag in flags.into_iter().filter(|flag| !used.contains(flag.as_str())) {
+        note(format!(
+            "no variant depends on the flag {flag}{}",
+            Faults::default().hint(flag, used.iter().copied())
+        ));
+    }
 }
 
 /// Such as "1 region" or "2 regions".
@@ -146,8 +157,10 @@ fn block_line(block: &Value) -> String {
     let time = |key: &str| {
         block[key].as_u64().map(|minute| format!("{:02}:{:02}", minute / 60, minute % 60)).unwrap_or_default()
     };
-    let details =
-        ["activity", "location_type", "location_ref"].into_iter().filter_map(|key| block.get(key)).map(cell);
+    let details = ["activity", "label", "at", "location_type", "location_ref"]
+        .into_iter()
+        .filter_map(|key| block.get(key))
+        .map(cell);
     format!("{}-{} {}", time("start_minute"), time("end_minute"), details.collect::<Vec<_>>().join(" "))
 }
 
@@ -157,17 +170,27 @@ pub struct List {
     /// Each is a key, or `heading=key`.
     columns: &'static [&'static str],
     rows: Vec<Vec<String>>,
+    regions: BTreeSet<String>,
     out: BufWriter<StdoutLock<'static>>,
     count: usize,
 }
 
 impl List {
     pub fn new(format: Format, columns: &'static [&'static str]) -> Self {
-        Self { format, columns, rows: Vec::new(), out: BufWriter::new(io::stdout().lock()), count: 0 }
+        Self {
+            format,
+            columns,
+            rows: Vec::new(),
+            regions: BTreeSet::new(),
+            out: BufWriter::new(io::stdout().lock()),
+            count: 0,
+        }
     }
 
     pub fn push(&mut self, item: &Value) -> Result<()> {
         self.count += 1;
+        self.regions
+            .extend(item["region_id"].as_str().filter(|_| self.format == Format::Table).map(str::to_owned));
         match self.format {
             Format::Json => write!(
                 self.out,
@@ -187,6 +210,21 @@ impl List {
 
     pub fn extend<M: Message + Name>(&mut self, items: &[M]) -> Result<()> {
         items.iter().try_for_each(|item| self.push(&spelling::write(item, Style::Full)?))
+    }
+
+    /// The ids of the regions that a table's rows are of.
+    pub fn regions_shown(&self) -> BTreeSet<String> {
+        self.regions.clone()
+    }
+
+    /// Puts names in place of ids in a table's columns of sectors.
+    pub fn name_sectors(&mut self, names: &BTreeMap<i32, String>) {
+        let cells = self.rows.iter_mut().flat_map(|row| row.iter_mut().zip(self.columns));
+        for (cell, _) in cells.filter(|(_, column)| column.ends_with("sector_id")) {
+            if let Some(name) = cell.parse::<i32>().ok().and_then(|id| names.get(&id)) {
+                *cell = safe(name);
+            }
+        }
     }
 
     pub fn finish(mut self) -> Result<()> {

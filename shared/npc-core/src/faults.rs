@@ -97,12 +97,17 @@ impl Faults {
 
     /// "; did you mean ...?" with the nearest of some names, or nothing if none is near.
     pub fn hint<'n>(&self, typed: &str, names: impl Iterator<Item = &'n str>) -> String {
+        self.nearest(typed, names).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+    }
+
+    /// The name that a slip of the pen could have turned into `typed`.
+    pub fn nearest<'n>(&self, typed: &str, names: impl Iterator<Item = &'n str>) -> Option<&'n str> {
         // Only the first faults of a call are told, and only they are worth a search.
         let names = names.take(if self.count() < 100 && typed.len() <= 4 * limits::NAME { 5_000 } else { 0 });
         let typed = typed.to_lowercase();
         let nearest = names.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name)).min();
         let near = nearest.filter(|(distance, _)| *distance <= (typed.chars().count() / 3).max(1));
-        near.map(|(_, name)| format!("; did you mean {name}?")).unwrap_or_default()
+        near.map(|(_, name)| name)
     }
 
     /// Files the faults of a nested step under the current field, and passes other errors on.

@@ -55,6 +55,7 @@ diesel::table! {
         wall_anchor -> Timestamptz,
         settings -> Jsonb,
         applied_settings -> Nullable<Jsonb>,
+        applied_clock -> Nullable<Text>,
     }
 }
 

@@ -2,7 +2,10 @@
 
 use chrono::{DateTime, Utc};
 use diesel::prelude::*;
-use npc_core::{Clock, ClockMode, EventKind, Faults, Revision, Settings, Story, Time, Versions};
+use npc_core::{
+    Clock, ClockMode, ClockSetting, Difference, EventKind, Faults, PackOutcome, Revision, Settings, Story,
+    Time, Versions,
+};
 
 use crate::schema::{regions, world};
 
@@ -114,6 +117,30 @@ impl Tx<'_> {
             world::table.select(world::applied_settings).for_update().get_result(self.conn)?;
         diesel::update(world::table).set(world::applied_settings.eq(Json::of(&files)?)).execute(self.conn)?;
         Ok(last.map(|json| json.read()).transpose()?)
+    }
+
+    /// Sets the clock as files have it, and adds what came of that to `outcome`.
+    pub fn apply_clock(
+        &mut self,
+        files: ClockSetting,
+        overwrite: bool,
+        outcome: &mut PackOutcome,
+    ) -> Result<()> {
+        let clock = self.lock_world()?.clock;
+        let last: Option<String> = world::table.select(world::applied_clock).get_result(self.conn)?;
+        diesel::update(world::table).set(world::applied_clock.eq(files.to_string())).execute(self.conn)?;
+        let now = clock.setting();
+        if now == files {
+            return Ok(());
+        }
+        if !overwrite && clock.outranks(files, last.and_then(|last| last.parse().ok())) {
+            outcome
+                .notes
+                .push(format!("the clock is {now}, not {files}, and stays so; --overwrite resets that"));
+            return Ok(());
+        }
+        outcome.differences.extend(Difference::of("clock", files, Some(vec!["clock"])));
+        self.update_clock(|world| world.clock.switched(files, world.wall)).map(drop)
     }
 
     /// An event that belongs to no region.

@@ -5,7 +5,7 @@ use npc_api::v1::{
     SpawnFromDefinitionRequest, SpawnFromDefinitionResponse,
 };
 use npc_api::{ToWire, read};
-use npc_core::{Error, Fault, NpcSpec, Pack, PackOutcome, rule};
+use npc_core::{ClockSetting, Error, Fault, NpcSpec, Pack, PackOutcome, rule};
 use npc_store::{Result, Target, Tx};
 use tonic::Request;
 
@@ -56,8 +56,8 @@ impl ContentService for Registry {
     async fn apply_content(&self, request: Request<ApplyContentRequest>) -> Reply<ApplyContentResponse> {
         self.backend
             .write(request, |tx, request| {
-                let (definitions, regions, settings): (Vec<_>, Vec<_>, _) =
-                    read!(request; definitions, regions, settings)?;
+                let (definitions, regions, settings, clock): (Vec<_>, Vec<_>, _, Option<ClockSetting>) =
+                    read!(request; definitions, regions, settings, clock)?;
                 if request.dry_run {
                     tx.discard();
                 }
@@ -68,7 +68,11 @@ impl ContentService for Registry {
                     overwrite: request.overwrite,
                     prune: request.prune,
                 };
-                let PackOutcome { differences, notes, .. } = tx.apply_content(pack)?;
+                let mut outcome = tx.apply_content(pack)?;
+                if let Some(clock) = clock {
+                    tx.apply_clock(clock, request.overwrite, &mut outcome)?;
+                }
+                let PackOutcome { differences, notes, .. } = outcome;
                 Ok(ApplyContentResponse {
                     notes: fitting_notes(notes),
                     differences: fitting(differences.iter().map(ToWire::to_wire)),

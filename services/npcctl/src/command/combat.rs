@@ -14,7 +14,8 @@ pub enum Combat {
     /// Reports an offence: the nearest on-duty NPCs of a faction are sent to a sector
     #[command(after_help = "Example:\n  npcctl respond 41 terran_federation --size 2 --captain")]
     Respond {
-        sector: i32,
+        /// By id, name or REGION/NAME
+        sector: String,
         faction: String,
         /// How many to send
         #[arg(long, value_name = "N", default_value_t = 1)]
@@ -34,7 +35,7 @@ pub enum Combat {
         wake: bool,
     },
     /// Moves a fight, or a request that waits, to another sector. Its squad follows
-    Chase { engagement: String, sector: i32 },
+    Chase { engagement: String, sector: String },
     /// Renews an engagement's lease
     Extend {
         engagement: String,
@@ -70,7 +71,7 @@ impl Combat {
         let engagement = match self {
             Self::Respond { sector, faction, size, captain } => {
                 let request = request!(RequestResponseRequest {
-                    sector_id: sector,
+                    sector_id: lookup::sector(client, &sector).await?,
                     faction_code: faction,
                     squad_size: size,
                     include_captain: captain
@@ -101,8 +102,8 @@ impl Combat {
                     .engagement
             }
             Self::Chase { engagement, sector } => {
-                let request =
-                    request!(MoveEngagementRequest { engagement_id: engagement, sector_id: sector });
+                let sector_id = lookup::sector(client, &sector).await?;
+                let request = request!(MoveEngagementRequest { engagement_id: engagement, sector_id });
                 client.call(request).await?.engagement
             }
             Self::Extend { engagement, lease } => {

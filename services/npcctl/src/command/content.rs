@@ -16,13 +16,13 @@ use tonic::Code;
 
 use super::{export, npc, request, text, words};
 use crate::connect::Connection;
-use crate::files::Pack;
+use crate::files::{Contents, Pack};
 use crate::output::{self, Format, counted, say};
 use crate::{lookup, spelling};
 
 #[derive(Subcommand)]
 pub enum Content {
-    /// Applies definitions, routines and regions from JSON or YAML, all or nothing
+    /// Applies what has changed in files of definitions, routines, regions and settings, all or nothing
     #[command(
         after_help = "Examples:\n  npcctl apply -f examples/town --dry-run\n  npcctl apply -f bram.json -f routines.yaml"
     )]
@@ -32,6 +32,12 @@ pub enum Content {
         /// Shows the difference, and changes nothing
         #[arg(long)]
         dry_run: bool,
+        /// Also resets what has been changed in the world since the files were last applied
+        #[arg(long)]
+        overwrite: bool,
+        /// Deletes the NPCs, rosters and lodging that earlier applies made in these regions, and the files no longer list
+        #[arg(long)]
+        prune: bool,
     },
     /// Checks files with the real rules. It needs no server
     Validate(Files),
@@ -58,7 +64,7 @@ pub enum Content {
         archetype: Option<Archetype>,
         /// Its home [default: the region's lowest sector]
         #[arg(long, value_name = "SECTOR")]
-        home: Option<i32>,
+        home: Option<String>,
         /// Its name [default: from the definition's name key]
         #[arg(long)]
         name: Option<String>,
@@ -95,12 +101,14 @@ pub fn read_pack(paths: &[PathBuf], takes_bang: bool) -> Result<Pack> {
 impl Content {
     pub async fn run(self, connection: &Connection, format: Format) -> Result<()> {
         match self {
-            Self::Apply { files, dry_run } => {
-                apply(&connection.open().await?, format, files.read()?, dry_run).await
+            Self::Apply { files, dry_run, overwrite, prune } => {
+                let mut pack = files.read()?;
+                pack.request = ApplyContentRequest { dry_run, overwrite, prune, ..pack.request };
+                apply(&connection.open().await?, format, pack).await
             }
             Self::Validate(files) => {
                 let mut pack = files.read()?;
-                let (definitions, regions) = pack.check(&[])?;
+                let Contents { definitions, regions, .. } = pack.check(&[])?;
                 pack.finish()?;
                 match format {
                     Format::Json => output::json(
@@ -121,12 +129,14 @@ impl Content {
             }
             Self::Spawn { definition, region, faction, archetype, home, name } => {
                 let client = connection.open().await?;
+                let region_id = lookup::region(&client, &region).await?;
+                let home_sector_id = lookup::optional_sector(&client, &region_id, &home).await?;
                 let request = request!(SpawnFromDefinitionRequest {
                     definition_id: definition,
-                    region_id: lookup::region(&client, &region).await?,
+                    region_id,
                     faction_code: faction,
                     archetype: archetype.to_wire(),
-                    home_sector_id: home,
+                    home_sector_id,
                     display_name: text(&name)
                 });
                 npc::show(&client, format, client.call(request).await?.npc).await
@@ -138,7 +148,7 @@ impl Content {
     }
 }
 
-async fn apply(client: &Client, format: Format, mut pack: Pack, dry_run: bool) -> Result<()> {
+async fn apply(client: &Client, format: Format, mut pack: Pack) -> Result<()> {
     let bytes = pack.request.encoded_len();
     ensure!(
         bytes < MAX_REQUEST_BYTES,
@@ -147,11 +157,11 @@ async fn apply(client: &Client, format: Format, mut pack: Pack, dry_run: bool) -
     );
     if pack.is_sound() {
         let spinner = output::spinner("Applying");
-        let outcome = client.call(ApplyContentRequest { dry_run, ..pack.request.clone() }).await;
+        let outcome = client.call(pack.request.clone()).await;
         drop(spinner);
         match outcome {
             Ok(answer) if format == Format::Json => return output::one(format, &answer),
-            Ok(answer) => return summarise(&answer, dry_run),
+            Ok(answer) => return summarise(&answer, pack.request.dry_run),
             Err(status) if status.code() == Code::InvalidArgument => {
                 pack.absorb(Err(Error::Invalid(npc_api::faults_of(&status))))?
             }

@@ -32,7 +32,7 @@ pub struct Forecast {
     npc: Option<String>,
     /// The moves into and out of this sector
     #[arg(long)]
-    sector: Option<i32>,
+    sector: Option<String>,
     /// How far ahead, up to 7d
     #[arg(long = "for", value_name = "SPAN", default_value = "1h")]
     length: Span,
@@ -42,7 +42,7 @@ impl Forecast {
     pub async fn run(self, client: &Client, format: Format) -> Result<()> {
         let request = ForecastRequest {
             npc_id: lookup::optional(client, &self.npc, lookup::npc).await?,
-            sector_id: self.sector,
+            sector_id: lookup::optional_sector(client, "", &self.sector).await?,
             duration: self.length.to_wire(),
         };
         let forecast = client.call(request).await?;

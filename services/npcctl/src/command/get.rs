@@ -2,11 +2,12 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use clap::Subcommand;
-use npc_api::Client;
 use npc_api::v1::{
     GetDefinitionRequest, GetEngagementRequest, GetLodgingRequest, GetMapResponse, GetNpcRequest,
-    GetRosterRequest, GetSectorPresenceResponse, GetSuccessionRequest, Sector,
+    GetRosterRequest, GetSectorPresenceResponse, GetSuccessionRequest, Link, Sector,
 };
+use npc_api::{Client, FromWire};
+use npc_core::{Faults, Span};
 
 use super::list::NpcList;
 use super::request;
@@ -19,7 +20,8 @@ pub enum Get {
     Npc { npc: String },
     /// Who is in a sector, and their squads
     Sector {
-        sector: i32,
+        /// By id, name or REGION/NAME
+        sector: String,
         /// Also those who sleep or have personal time there
         #[arg(long)]
         resting: bool,
@@ -51,7 +53,9 @@ impl Get {
                     .npc
                     .unwrap_or_default(),
             ),
-            Self::Sector { sector, resting } => sector_presence(client, format, sector, resting).await,
+            Self::Sector { sector, resting } => {
+                sector_presence(client, format, lookup::sector(client, &sector).await?, resting).await
+            }
             Self::Succession { npc } => {
                 let chain = client
                     .call(GetSuccessionRequest { npc_id: lookup::npc(client, &npc).await? })
@@ -135,7 +139,8 @@ async fn sector_presence(
         return one(format, &all);
     }
     let mut list = NpcList::new(client, format).await?;
-    list.extend([all.npcs, all.resting].concat()).and_then(|()| list.finish())?;
+    list.extend([all.npcs, all.resting].concat())?;
+    list.finish(client).await?;
     all.squads.iter().try_for_each(|squad| {
         output::say(format!("A squad of {}: {} {}", squad.ship_count, squad.faction_code, squad.squad_kind))
     })
@@ -158,9 +163,18 @@ fn show_map(format: Format, map: GetMapResponse) -> Result<()> {
     map.stations.iter().for_each(|station| {
         stations.entry(station.sector_id).or_default().push(output::safe(&station.station_id))
     });
-    let row = |Sector { sector_id, warps, .. }: &Sector| {
-        let warps: Vec<_> = warps.iter().map(ToString::to_string).collect();
-        vec![sector_id.to_string(), warps.join(" "), stations.remove(sector_id).unwrap_or_default().join(" ")]
+    let named = map.sectors.iter().filter(|sector| !sector.name.is_empty());
+    let names: HashMap<_, _> = named.map(|sector| (sector.sector_id, output::safe(&sector.name))).collect();
+    let name = |id: &i32| names.get(id).cloned().unwrap_or_else(|| id.to_string());
+    let row = |Sector { sector_id, warps, timed_warps, .. }: &Sector| {
+        let span = |link: &Link| Some((link.to, Span::from_wire(&link.time?, &mut Faults::default())));
+        let times: HashMap<_, _> = timed_warps.iter().filter_map(span).collect();
+        let warp = |to| times.get(to).map_or_else(|| name(to), |time| format!("{} ({time})", name(to)));
+        vec![
+            names.get(sector_id).map_or(sector_id.to_string(), |name| format!("{sector_id} {name}")),
+            warps.iter().map(warp).collect::<Vec<_>>().join(if names.is_empty() { " " } else { ", " }),
+            stations.remove(sector_id).unwrap_or_default().join(" "),
+        ]
     };
     output::table(&["sector", "warps to", "stations"], map.sectors.iter().map(row))
 }

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -17,7 +17,7 @@ pub const NPC_COLUMNS: &[&str] = &[
     "role",
     "region",
     "sector=current_sector_id",
-    "bound for",
+    "bound for=destination_sector_id",
     "activity=current_activity",
     "label=activity_label",
     "status",
@@ -95,7 +95,7 @@ pub enum List {
         scope: Scope,
         /// Only those in this sector
         #[arg(long)]
-        sector: Option<i32>,
+        sector: Option<String>,
         /// Only this roster's
         #[arg(long)]
         roster: Option<String>,
@@ -222,15 +222,33 @@ impl NpcList {
             let brief = npc_api::v1::Npc { daily_schedule: None, backstory: None, role_history: None, ..npc };
             let mut row = spelling::write(&brief, Style::Brief)?;
             row["region"] = json!(region);
-            row["bound for"] = json!(brief.travel.map(|travel| travel.destination_sector_id));
+            row["destination_sector_id"] = json!(brief.travel.map(|travel| travel.destination_sector_id));
+            if let Some(name) = row.get("current_sector_name").cloned() {
+                row["current_sector_id"] = name;
+                // The name of where it is bound for has to be looked up.
+                row["region_id"] = json!(brief.travel.map(|_| &brief.home_region_id));
+            }
             self.list.push(&row)?;
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub async fn finish(mut self, client: &Client) -> Result<()> {
+        name_sectors(client, &mut self.list).await?;
         self.list.finish()
     }
+}
+
+/// Each region costs a call, so a table of more than this many keeps its ids.
+const MOST_REGIONS_NAMED: usize = 200;
+
+async fn name_sectors(client: &Client, list: &mut output::List) -> Result<()> {
+    let (regions, mut names) = (list.regions_shown(), BTreeMap::new());
+    for region in regions.iter().filter(|_| regions.len() <= MOST_REGIONS_NAMED) {
+        names.extend(lookup::sector_names(client, region).await?);
+    }
+    list.name_sectors(&names);
+    Ok(())
 }
 
 impl List {
@@ -242,6 +260,7 @@ impl List {
             ($request:expr, $items:ident, $columns:expr) => {{
                 let (request, mut list) = ($request, output::List::new(format, $columns));
                 client.each_page(request, |page| list.extend(&page.$items)).await?;
+                name_sectors(client, &mut list).await?;
                 list.finish()
             }};
         }
@@ -259,10 +278,11 @@ impl List {
                 name,
                 needs_help,
             } => {
+                let region_id = region_of(&scope.region).await?;
                 let request = request!(ListNpcsRequest {
                     page_size,
-                    region_id: region_of(&scope.region).await?,
-                    sector_id: sector,
+                    sector_id: lookup::optional_sector(client, &region_id, &sector).await?,
+                    region_id,
                     faction_code: text(&scope.faction),
                     roster_id: lookup::optional(client, &roster, lookup::roster).await?,
                     role: text(&role),
@@ -277,7 +297,7 @@ impl List {
                 });
                 let mut list = NpcList::new(client, format).await?;
                 client.each_page(request, |page| list.extend(page.npcs)).await?;
-                list.finish()
+                list.finish(client).await
             }
             Self::Regions => print_all!(request!(ListRegionsRequest { page_size }), regions, REGION_COLUMNS),
             Self::Rosters(Scope { region, faction }) => {

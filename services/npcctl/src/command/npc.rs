@@ -21,7 +21,7 @@ pub enum Npc {
         npc: String,
         /// Where to put it [default: its home]
         #[arg(long)]
-        sector: Option<i32>,
+        sector: Option<String>,
     },
     /// Awards a medal
     Medal {
@@ -64,7 +64,8 @@ pub async fn show(client: &Client, format: Format, npc: Option<v1::Npc>) -> Resu
         return output::one(format, &npc.unwrap_or_default());
     }
     let mut list = NpcList::new(client, format).await?;
-    list.extend(Vec::from_iter(npc)).and_then(|()| list.finish())
+    list.extend(Vec::from_iter(npc))?;
+    list.finish(client).await
 }
 
 impl Npc {
@@ -74,10 +75,8 @@ impl Npc {
         let changed = match self {
             Self::Explain { npc } => return explain(client, format, id(&npc).await?).await,
             Self::Recover { npc, sector } => {
-                client
-                    .call(request!(RecoverNpcRequest { npc_id: id(&npc).await?, sector_id: sector }))
-                    .await?
-                    .npc
+                let sector_id = lookup::optional_sector(client, "", &sector).await?;
+                client.call(request!(RecoverNpcRequest { npc_id: id(&npc).await?, sector_id })).await?.npc
             }
             Self::Medal { npc, medal_id, reason } => {
                 client

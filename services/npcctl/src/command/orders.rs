@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use npc_api::v1::{self, GetNpcRequest};
 use npc_api::{Client, ToWire};
-use npc_core::{Activity, DirectiveSpec, Place, Route, SectorId, Span, Time};
+use npc_core::{Activity, DirectiveSpec, Place, Route, Span, Time};
 
 use super::{request, text, words_where};
 use crate::lookup;
@@ -39,7 +39,7 @@ pub enum Directives {
         activity: Activity,
         /// Where; several make a route [default: home]
         #[arg(long, conflicts_with_all = ["station", "here"])]
-        sector: Vec<i32>,
+        sector: Vec<String>,
         /// Where, as a station's id
         #[arg(long, conflicts_with = "here")]
         station: Option<String>,
@@ -179,12 +179,12 @@ async fn give(client: &Client, format: Format, whom: Whom, order: DirectiveSpec)
     output::one(format, &total)
 }
 
-fn place(sectors: Vec<i32>, station: Option<String>) -> Place {
+fn place(sectors: Vec<String>, station: Option<String>) -> Place {
     match (&sectors[..], station) {
         (_, Some(station_id)) => Place::Station { station_id },
         ([], None) => Place::Home,
-        ([sector], None) => Place::Sector { sector_id: SectorId(*sector) },
-        _ => Place::PatrolRoute(Some(Route::through(sectors.into_iter().map(SectorId).collect()))),
+        ([sector], None) => Place::NamedSector(sector.clone()),
+        _ => Place::PatrolRoute(Some(Route { sector_names: sectors, ..Route::through(Vec::new()) })),
     }
 }
 

@@ -18,7 +18,7 @@ pub enum Play {
     /// Puts NPCs into a sector of their region, now. Those who hold stay there
     #[command(after_help = "Example:\n  npcctl move 44 \"Ilse Dray\"")]
     Move {
-        sector: i32,
+        sector: String,
         #[arg(required = true)]
         npcs: Vec<String>,
     },
@@ -60,9 +60,11 @@ impl Play {
         match self {
             Self::Move { sector, npcs } => {
                 let npc_ids = lookup::each(client, &npcs, lookup::npc).await?;
-                let moved = client.call(request!(MoveNpcRequest { npc_ids, sector_id: sector })).await?.npcs;
+                let sector_id = lookup::sector(client, &sector).await?;
+                let moved = client.call(request!(MoveNpcRequest { npc_ids, sector_id })).await?.npcs;
                 let mut list = NpcList::new(client, format).await?;
-                list.extend(moved).and_then(|()| list.finish())
+                list.extend(moved)?;
+                list.finish(client).await
             }
             Self::Data { npc, patch, etag } => {
                 data(client, lookup::npc(client, &npc).await?, patch, text(&etag)).await

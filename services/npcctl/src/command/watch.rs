@@ -22,7 +22,7 @@ pub struct Watch {
     region: Vec<String>,
     /// Only events in these sectors
     #[arg(long)]
-    sector: Vec<i32>,
+    sector: Vec<String>,
     /// Only events about these NPCs
     #[arg(long)]
     npc: Vec<String>,
@@ -37,6 +37,12 @@ pub struct Watch {
     count: Option<usize>,
 }
 
+#[derive(Default)]
+struct Names {
+    npcs: HashMap<String, String>,
+    sectors: HashMap<i32, String>,
+}
+
 impl Watch {
     /// With `-o json` it prints one object a line.
     pub async fn run(self, client: &Client, format: Format) -> Result<()> {
@@ -44,14 +50,18 @@ impl Watch {
             lookup::each(client, &self.region, lookup::region).await?,
             lookup::each(client, &self.npc, lookup::npc).await?,
         );
+        let mut sector_ids = Vec::new();
+        for sector in &self.sector {
+            sector_ids.push(lookup::sector(client, sector).await?);
+        }
         let mut request = request!(WatchEventsRequest {
             cursor: text(&self.cursor),
             region_ids,
             npc_ids,
-            sector_ids: self.sector,
+            sector_ids,
             kinds: self.kind.to_wire()
         });
-        let (mut names, mut left) = (HashMap::new(), self.count.unwrap_or(usize::MAX));
+        let (mut names, mut left) = (Names::default(), self.count.unwrap_or(usize::MAX));
         let mut follow = async || -> Result<()> {
             let mut stream = client.watch(request.clone()).await?;
             while left > 0 {
@@ -59,7 +69,8 @@ impl Watch {
                     stream.message().await?.ok_or_else(|| Status::unavailable("the stream ended"))?;
                 let events = &message.events[..message.events.len().min(left)];
                 if format == Format::Table {
-                    learn_names(client, events, &mut names).await?;
+                    learn_names(client, events, &mut names.npcs).await?;
+                    learn_sectors(client, events, &mut names.sectors).await?;
                 }
                 events.iter().try_for_each(|event| print(format, event, &names))?;
                 (request.cursor, left) = (message.cursor, left - events.len());
@@ -94,14 +105,35 @@ async fn learn_names(client: &Client, events: &[Event], names: &mut HashMap<Stri
     Ok(())
 }
 
-fn print(format: Format, event: &Event, names: &HashMap<String, String>) -> Result<()> {
+/// A move names only where it leads. One that does shows that its region's map is worth fetching.
+async fn learn_sectors(client: &Client, events: &[Event], names: &mut HashMap<i32, String>) -> Result<()> {
+    for event in events {
+        let Some(movement) = &event.movement else { continue };
+        let here = [
+            (event.sector_id, &movement.current_sector_name),
+            (movement.resting_sector_id, &movement.resting_sector_name),
+        ];
+        for (id, name) in here.into_iter().filter_map(|(id, name)| Some((id?, name))) {
+            if !name.is_empty() && names.get(&id) != Some(name) {
+                names.extend(lookup::sector_names(client, &event.region_id).await?);
+                names.insert(id, name.clone());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn print(format: Format, event: &Event, names: &Names) -> Result<()> {
     let value = spelling::write(event, Style::Brief)?;
     if format == Format::Json {
         return output::json_line(&value);
     }
-    let sector = |id: Option<i32>| id.map_or("home".to_owned(), |id| id.to_string());
-    let (name, activity) =
-        (names.get(&event.npc_id).unwrap_or(&event.npc_id), cell(&value["movement"]["current_activity"]));
+    let sector = |id: Option<i32>| {
+        id.map_or("home".to_owned(), |id| names.sectors.get(&id).cloned().unwrap_or_else(|| id.to_string()))
+    };
+    let name = names.npcs.get(&event.npc_id).unwrap_or(&event.npc_id);
+    let label = value["movement"]["activity_label"].as_str().map(|label| format!(" ({label})"));
+    let activity = cell(&value["movement"]["current_activity"]) + &label.unwrap_or_default();
     let line = match &event.movement {
         None => event.headline.clone(),
         Some(_) if event.from_sector_id == event.sector_id => {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use npc_api::Client;
 use npc_api::v1::{self, GetSettingsRequest, Region, Roster};
-use npc_core::{Archetype, Faults};
+use npc_api::{Client, ToWire};
+use npc_core::{Archetype, Faults, Span};
 use serde_json::json;
 
 use super::clock::{self, ClockAction};
@@ -50,8 +50,11 @@ pub enum World {
     #[command(after_help = "Example:\n  npcctl warp terra 7 12 --two-way")]
     Warp {
         region: String,
-        from: i32,
-        to: i32,
+        from: String,
+        to: String,
+        /// How long it takes [default: the hop time of the settings]
+        #[arg(long, value_name = "SPAN", conflicts_with = "remove")]
+        time: Option<Span>,
         /// Also the warp back
         #[arg(long)]
         two_way: bool,
@@ -182,18 +185,20 @@ impl World {
                     },
                 )
             }
-            Self::Warp { region, from, to, two_way, remove } => {
-                let ends = [(from, to)].into_iter().chain(two_way.then_some((to, from)));
+            Self::Warp { region, from, to, time, two_way, remove } => {
+                let region_id = lookup::region(client, &region).await?;
+                let start = lookup::sector_in(client, &region_id, &from).await?;
+                let end = lookup::sector_in(client, &region_id, &to).await?;
+                let ends = [(start, end)].into_iter().chain(two_way.then_some((end, start)));
                 let warps = ends
                     .map(|(from_sector_id, to_sector_id)| v1::Warp {
                         from_sector_id,
                         to_sector_id,
-                        time: None,
+                        time: time.to_wire(),
                     })
                     .collect();
                 let (add_warps, remove_warps) =
                     if remove { (Vec::new(), warps) } else { (warps, Vec::new()) };
-                let region_id = lookup::region(client, &region).await?;
                 let before = client.call(request!(GetRegionRequest { id: region_id.clone() })).await?.region;
                 let after = client
                     .call(request!(UpdateMapRequest { region_id, add_warps, remove_warps }))

@@ -1,6 +1,7 @@
 //! Reads what designers write. Both formats become one tree that knows its line numbers.
 
 mod json;
+mod kind;
 mod node;
 mod pack;
 mod yaml;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub use self::node::{Node, Value};
-pub use self::pack::Pack;
+pub use self::pack::{Contents, Pack};
 pub use self::yaml::write as to_yaml;
 
 const LARGEST_FILE_BYTES: u64 = 128 << 20;

@@ -36,12 +36,22 @@ impl Node {
         if let Value::Scalar { text, .. } = &self.value { Some(text) } else { None }
     }
 
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    /// Empty unless it is a list.
+    pub fn items(&self) -> &[Self] {
+        if let Value::List(items) = &self.value { items } else { &[] }
+    }
+
     /// The line of a field such as `blocks[0].activity`, or of as much of that path as exists.
     pub fn line_of(&self, path: &str) -> usize {
         let mut node = self;
         for step in path.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
             let next = match &node.value {
-                Value::List(items) => step.parse().ok().and_then(|index: usize| items.get(index)),
+                // A bare list stands for the field that the path names.
+                Value::List(items) => step.parse().map_or(Some(node), |index: usize| items.get(index)),
                 _ => node.get(step),
             };
             let Some(next) = next else { break };

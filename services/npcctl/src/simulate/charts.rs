@@ -17,8 +17,8 @@ pub fn omitted(total: usize, shown: usize, what: &str) -> Markup {
     html! { @if total > shown { p.note { "Showing " (shown) " of " (total) " " (what) "." } } }
 }
 
-fn roster_label(roster: &Roster) -> Markup {
-    html! { (roster.role) " " span.dim { (roster.faction_code) " · " (roster.target_count) " at " (roster.host_sector_id) } }
+fn roster_label(record: &Record, roster: &Roster) -> Markup {
+    html! { (roster.role) " " span.dim { (roster.faction_code) " · " (roster.target_count) " at " (record.name_of(roster.host_sector_id)) } }
 }
 
 pub fn coverage(record: &Record) -> Markup {
@@ -29,7 +29,7 @@ pub fn coverage(record: &Record) -> Markup {
             tr { th {} @for hour in 0..24 { th { (format!("{hour:02}")) } } th.run { "The whole run" } th { "Gaps" } }
             @for coverage in record.rosters.iter().take(ROSTERS_SHOWN) {
                 tr {
-                    th { (roster_label(&coverage.roster)) }
+                    th { (roster_label(record, &coverage.roster)) }
                     @for hour in 0..24 { (hour_cell(coverage, (hour + 24 - first_hour) % 24)) }
                     td.run { (run_strip(coverage, record.start)) }
                     td.gaps { @if coverage.gap_minutes() > 0 { b { (coverage.gap_minutes()) " min" } } @else if coverage.is_round_the_clock() { "none" } @else { span.dim { "part-time" } } }
@@ -87,7 +87,7 @@ pub fn timelines(record: &Record) -> Markup {
     let mut lives: Vec<_> = record.lives.iter().filter(|life| !life.timeline.is_empty()).collect();
     lives.sort_by_key(|life| life.roster);
     let shown: std::collections::BTreeSet<_> =
-        lives.iter().flat_map(|life| &life.timeline).map(|(_, activity)| *activity).collect();
+        lives.iter().flat_map(|life| &life.timeline).map(|(_, stint)| stint.activity).collect();
     html! {
         p.legend { @for activity in shown { span { i class=(class(activity)) {} (class(activity).replace('_', " ")) } } }
         .scroll { table.timelines {
@@ -109,8 +109,15 @@ fn timeline(life: &Life, start: Time, end: Time) -> Markup {
     let ends = life.timeline.iter().skip(1).map(|(at, _)| *at).chain([end]);
     html! {
         svg viewBox={ "0 0 " (minute(end)) " 1" } preserveAspectRatio="none" {
-            @for ((from, activity), until) in life.timeline.iter().zip(ends).filter(|((from, _), until)| minute(*until) > minute(*from)) {
-                rect class=(class(*activity)) x=(minute(*from)) width=(minute(until) - minute(*from)) height="1" {}
+            @for ((from, stint), until) in life.timeline.iter().zip(ends).filter(|((from, _), until)| minute(*until) > minute(*from)) {
+                rect class=(class(stint.activity)) x=(minute(*from)) width=(minute(until) - minute(*from)) height="1" {
+                    @if stint.label.is_some() || stint.place.is_some() {
+                        title {
+                            (from.utc().format("%a %H:%M ")) (stint.label.as_deref().unwrap_or(class(stint.activity)))
+                            @if let Some(place) = stint.place.as_deref() { " at " (place) }
+                        }
+                    }
+                }
             }
         }
     }

@@ -25,7 +25,9 @@ pub fn draw(record: &Record) -> Markup {
     });
     let is_small = sectors.len() <= ALL_LABELLED;
     let height = if sectors.len() <= 20 { 460.0 } else { 720.0 };
-    let atlas = Atlas::new(&vec![None; sectors.len()], warps).fitted([WIDTH, height], MARGIN);
+    let positions: Vec<_> =
+        sectors.iter().map(|id| record.map.position(*id).map(|at| [at.x, at.y])).collect();
+    let atlas = Atlas::new(&positions, warps).fitted([WIDTH, height], MARGIN);
 
     let hours = |id: &SectorId| record.patrolled.get(id).map_or(0.0, |millis| *millis as f32 / 3_600_000.0);
     let busiest = sectors.iter().map(hours).fold(f32::MIN_POSITIVE, f32::max);
@@ -40,11 +42,12 @@ pub fn draw(record: &Record) -> Markup {
             @let radius = if is_small { 13.0 + 9.0 * level } else { 4.0 + 7.0 * level };
             circle.patrolled[level > 0.0].host[hosts.contains(id)] cx=(round(*x)) cy=(round(*y)) r=(round(radius))
                 style={ "--level:" (format!("{level:.2}")) } {
-                title { "Sector " (id) ": " (round(hours(id))) " hours" }
+                title { (record.map.label(**id)) ": " (round(hours(id))) " hours" }
             }
         }
         @for (id, [x, y]) in marked.iter().filter(|(id, _)| is_labelled(id)) {
-            text x=(round(*x)) y=(round(if is_small { y + 4.0 } else { y - 14.0 })) { (id) }
+            @let above = if !is_small { 14.0 } else if record.map.name(**id).is_some() { 26.0 } else { -4.0 };
+            text x=(round(*x)) y=(round(y - above)) { (record.name_of(**id)) }
         }
         @for station in record.map.stations().iter().filter(|_| is_small) {
             @if let Some([x, y]) = index.get(&station.sector_id).map(|&index| atlas.points[index]) {

@@ -4,20 +4,23 @@ mod charts;
 mod map;
 mod record;
 mod report;
+mod script;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use npc_core::{DeathReport, DestructionCause, Dice, EventKind, Galaxy, Pace, Span, Time, limits, rule};
 use serde_json::json;
 
 use self::record::Record;
+use self::script::{Change, TimedFlag};
 use crate::command::content::read_pack;
+use crate::files::Contents;
 use crate::output::{self, Format, say};
 
 const HOUR: Span = Span::hours(1);
@@ -39,6 +42,12 @@ pub struct Simulate {
     /// When the world starts; the default is a Monday
     #[arg(long, value_name = "TIME", default_value = "2030-01-07")]
     start: Time,
+    /// Sets a flag in every region, at the start or at WHEN: a time since the start, such as 2d9h, or a date or time
+    #[arg(long, value_name = "FLAG[@WHEN]")]
+    flag: Vec<TimedFlag>,
+    /// Clears one
+    #[arg(long, value_name = "FLAG@WHEN")]
+    clear_flag: Vec<TimedFlag>,
     /// Where to write the report
     #[arg(long, value_name = "FILE", default_value = "simulation.html")]
     report: PathBuf,
@@ -51,21 +60,32 @@ impl Simulate {
             "--deaths-per-day must be from 0 to 100000"
         );
         let mut pack = read_pack(&self.files, true)?;
-        let (definitions, regions) = pack.check(&[])?;
+        let Contents { definitions, regions, settings } = pack.check(&[])?;
         pack.finish()?;
         pack.notes.iter().for_each(output::note);
         ensure!(!regions.is_empty(), "the files hold no region, so there is nowhere for anyone to live");
 
         let mut blank = Galaxy::new(self.seed, self.start);
+        blank.set_settings(settings.unwrap_or_default())?;
         blank.apply(&definitions, &[])?;
         let found = |spec| {
             let mut galaxy = blank.clone();
             galaxy.apply(&[], std::slice::from_ref(spec)).map(|_| Mutex::new(galaxy))
         };
         let galaxies = regions.iter().map(found).collect::<npc_core::Result<Vec<_>>>()?;
+        let during = self.start..self.start + Span::days(self.days.into());
+        if let Some(change) = self.changes().iter().find(|change| !during.contains(&change.at)) {
+            bail!("a flag changes at {}, and the run is from {} to {}", change.at, during.start, during.end);
+        }
         let started = Instant::now();
         let records = self.run_all(galaxies)?;
         let seconds = started.elapsed().as_secs_f64();
+        let lives = records
+            .iter()
+            .flat_map(|record| &record.lives)
+            .filter(|_| self.flag.len() + self.clear_flag.len() > 0);
+        let used = lives.flat_map(|life| life.npc.daily_schedule.schedule().flags()).collect();
+        output::note_unused_flags(self.flag.iter().chain(&self.clear_flag).map(|it| &it.flag), &used);
         std::fs::write(&self.report, report::render(&self, &records))
             .with_context(|| format!("cannot write {}", self.report.display()))?;
 
@@ -80,6 +100,7 @@ impl Simulate {
                 "promotions",
                 "stranded",
                 "unhoused",
+                "missed blocks=missed_blocks",
                 "gap minutes=gap_minutes",
             ],
         );
@@ -89,6 +110,7 @@ impl Simulate {
                 "region": record.name, "npcs": record.founders, "moves": record.moves, "deaths": count(EventKind::NpcDied),
                 "recruits": count(EventKind::NpcSpawned) - record.founders, "promotions": count(EventKind::NpcPromoted),
                 "stranded": count(EventKind::NpcStranded), "unhoused": record.unhoused, "gap_minutes": record.gap_minutes(),
+                "missed_blocks": record.missed_blocks,
             }))?;
         }
         list.finish()?;
@@ -103,6 +125,10 @@ impl Simulate {
             say(done)?
         }
         Ok(())
+    }
+
+    fn changes(&self) -> Vec<Change> {
+        script::changes(self.start, &self.flag, &self.clear_flag)
     }
 
     fn run_all(&self, galaxies: Vec<Mutex<Galaxy>>) -> Result<Vec<Record>> {
@@ -144,6 +170,7 @@ impl Simulate {
         let region = galaxy.regions().next().context("a simulation has one region")?;
         let (mut record, mut dice) =
             (Record::new(region, self.start, self.days), Dice::new("deaths").with(region.id().0));
+        let (id, mut changes) = (region.id(), self.changes().into_iter().peekable());
         // Deaths are independent of each other, so the waits between them are exponential.
         let wait = |dice: &mut Dice| {
             let chance = (dice.below(1 << 30) + 1) as f64 / f64::from((1 << 30) + 1);
@@ -154,7 +181,18 @@ impl Simulate {
         record.take(galaxy.take_events());
         for hour in 1..=i64::from(self.days) * 24 {
             let until = self.start + Span::from_millis(hour * HOUR.millis());
-            while next_death < until {
+            loop {
+                if let Some(Change { at, add, remove }) =
+                    changes.next_if(|it| it.at < until && it.at <= next_death)
+                {
+                    galaxy.advance(at, Pace::EveryHop)?;
+                    galaxy.command(id, |region| rule::set_region_flags(region, &add, &remove))?;
+                    record.take(galaxy.take_events());
+                    continue;
+                }
+                if next_death >= until {
+                    break;
+                }
                 galaxy.advance(next_death, Pace::EveryHop)?;
                 record.take(galaxy.take_events());
                 if let Some(&npc_id) = dice.pick(&record.in_a_sector()) {

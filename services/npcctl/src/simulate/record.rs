@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use npc_core::{
-    Activity, Event, EventKind, Map, Npc, NpcId, Profile, Region, RegionId, Roster, SHIFTS, SectorId, Span,
-    Status, Story, Time, Whereabouts,
+    Activity, Event, EventKind, Flags, Map, Npc, NpcId, Occasion, Profile, Region, RegionId, Roster, SHIFTS,
+    SectorId, Span, Status, Story, Time, Whereabouts,
 };
 use rustc_hash::FxHashMap;
 
@@ -29,8 +29,12 @@ pub struct Record {
     pub moves: usize,
     pub founders: usize,
     pub unhoused: usize,
-    /// The headline of each stranding, and of each NPC that found no bed.
+    /// Blocks that were over before their NPC got there.
+    pub missed_blocks: usize,
+    /// The headline of each stranding and of each NPC that found no bed, and each NPC's first missed block.
     pub warnings: Vec<String>,
+    /// The region's calendar and flags.
+    occasion: Occasion,
     index: FxHashMap<NpcId, usize>,
 }
 
@@ -45,10 +49,21 @@ pub struct Coverage {
 pub struct Life {
     pub npc: Arc<Npc>,
     pub roster: Option<usize>,
-    /// When each activity began. `None` is being dead or retired.
-    pub timeline: Vec<(Time, Option<Activity>)>,
+    /// When each stint began.
+    pub timeline: Vec<(Time, Stint)>,
     now: Whereabouts,
     since: Time,
+    on_its_way_since: Option<Time>,
+    has_missed_a_block: bool,
+}
+
+#[derive(PartialEq)]
+pub struct Stint {
+    /// `None` is being dead or retired.
+    pub activity: Option<Activity>,
+    pub label: Option<Arc<str>>,
+    /// The name of the sector, unless the NPC is on the move.
+    pub place: Option<Arc<str>>,
 }
 
 impl Coverage {
@@ -96,13 +111,20 @@ impl Record {
             moves: 0,
             founders: region.state().population as usize,
             unhoused: 0,
+            missed_blocks: 0,
             warnings: Vec::new(),
+            occasion: region.state().occasion(&Flags::default()),
             index: FxHashMap::default(),
         }
     }
 
     pub fn gap_minutes(&self) -> i64 {
         self.rosters.iter().map(Coverage::gap_minutes).sum()
+    }
+
+    /// A sector's name, or else its id.
+    pub fn name_of(&self, sector: SectorId) -> String {
+        self.map.name(sector).map_or_else(|| sector.to_string(), ToString::to_string)
     }
 
     pub fn life(&self, id: NpcId) -> Option<&Life> {
@@ -138,6 +160,12 @@ impl Record {
                 if story.unhoused() { ", and has no bed" } else { "" }
             ));
         }
+        if story.kind == EventKind::FlagsChanged && story.profile.is_none() {
+            (0..self.lives.len()).for_each(|index| self.count_missed_blocks(index, story.at));
+            let kept =
+                self.occasion.flags[0].as_slice().iter().filter(|flag| !story.removed_flags.contains(flag));
+            self.occasion.flags[0] = kept.chain(story.added_flags.as_slice()).cloned().collect();
+        }
         let Some(Profile { npc, whereabouts, .. }) = story.profile else { return };
         let life = *self.index.entry(npc.id).or_insert_with(|| {
             let now = Whereabouts::bare(None, Activity::Personal, Status::OffDuty, whereabouts.last_seen_at);
@@ -147,6 +175,8 @@ impl Record {
                 timeline: Vec::new(),
                 now,
                 since: story.at,
+                on_its_way_since: None,
+                has_missed_a_block: false,
             });
             self.lives.len() - 1
         });
@@ -156,7 +186,12 @@ impl Record {
     }
 
     fn update(&mut self, index: usize, at: Time, to: Whereabouts, roster: Option<usize>) {
+        let is_on_its_way = to.activity == Activity::Commute;
+        if !is_on_its_way {
+            self.count_missed_blocks(index, at);
+        }
         let life = &mut self.lives[index];
+        life.on_its_way_since = is_on_its_way.then(|| life.on_its_way_since.unwrap_or(at));
         let (was, was_in) =
             (std::mem::replace(&mut life.now, to.clone()), std::mem::replace(&mut life.roster, roster));
         let stayed = at - std::mem::replace(&mut life.since, at);
@@ -177,10 +212,38 @@ impl Record {
                 .for_each(|roster| self.rosters[roster].change(self.start, at, 1));
         }
         if index < TIMELINES && at - self.start < Span::days(TIMELINE_DAYS.into()) {
-            let shown = Some(to.activity)
-                .filter(|_| !matches!(to.status, Status::Kia | Status::Respawning | Status::Retired));
+            let is_gone = matches!(to.status, Status::Kia | Status::Respawning | Status::Retired);
+            let shown = Stint {
+                activity: (!is_gone).then_some(to.activity),
+                place: to.sector_name.filter(|_| !is_on_its_way && to.heading.is_none()),
+                label: to.label,
+            };
             if life.timeline.last().is_none_or(|(_, last)| *last != shown) {
                 life.timeline.push((at, shown));
+            }
+        }
+    }
+
+    /// Those that lay wholly within the journey that an NPC has been on until `at`.
+    fn count_missed_blocks(&mut self, index: usize, at: Time) {
+        let life = &mut self.lives[index];
+        let Some(since) = life.on_its_way_since.as_mut().map(|since| std::mem::replace(since, at)) else {
+            return;
+        };
+        let diary = life.npc.daily_schedule.diary(self.occasion.clone());
+        for slot in diary.timeline(since - Span::INSTANT, at + Span::INSTANT) {
+            if slot.block.is_some()
+                && slot.activity() != Activity::Commute
+                && since <= slot.start
+                && slot.end <= at
+            {
+                self.missed_blocks += 1;
+                if !std::mem::replace(&mut life.has_missed_a_block, true) {
+                    let what = slot.label().map_or(slot.activity().to_string(), ToString::to_string);
+                    let name = life.npc.display_name();
+                    self.warnings
+                        .push(format!("{}: {name} was still on the way when {what} ended", slot.end));
+                }
             }
         }
     }
@@ -188,6 +251,7 @@ impl Record {
     /// Counts the time from each last event to the end of the run.
     pub fn close(&mut self) {
         for index in 0..self.lives.len() {
+            self.count_missed_blocks(index, self.end);
             self.update(index, self.end, self.lives[index].now.clone(), self.lives[index].roster);
         }
         self.rosters.iter_mut().for_each(|coverage| coverage.change(self.start, self.end, 0));

@@ -29,6 +29,13 @@ pub fn render(run: &Simulate, records: &[Record]) -> String {
                 header {
                     h1 { (title) }
                     p.dim { (run.days) " days from " (run.start.utc().format("%A %-d %B %Y")) " · seed " (run.seed) " · deaths a day: " (run.deaths_per_day) }
+                    @let changes = run.changes();
+                    @if !changes.is_empty() {
+                        p.dim { "Flags" @for change in changes {
+                            " · " (change.at.utc().format("%a %-d %b %H:%M "))
+                            @for flag in &change.add { (flag) " set" } @for flag in &change.remove { (flag) " cleared" }
+                        } }
+                    }
                     (figures(records))
                     @if records.len() > 1 { nav { @for (index, record) in records.iter().take(REGIONS_SHOWN).enumerate() { a href={ "#region-" (index) } { (record.name) } } } }
                 }
@@ -55,6 +62,7 @@ fn figures(records: &[Record]) -> Markup {
         ("successions", count(EventKind::NpcSucceeded), false),
         ("promotions", count(EventKind::NpcPromoted), false),
         ("minutes of gaps", total(&|record| record.gap_minutes() as usize), true),
+        ("missed blocks", total(&|record| record.missed_blocks), true),
         ("strandings", count(EventKind::NpcStranded), true),
         ("without a bed", total(&|record| record.unhoused), true),
     ];

@@ -7,7 +7,7 @@ use prost::{Message, Name};
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, ReflectMessage, Value as Field};
 use serde_json::{Map, Value, json};
 
-use super::{JSON_SUFFIX, is_authored, is_required, key, word};
+use super::{JSON_SUFFIX, is_authored, is_required, key, key_in_files, word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -38,8 +38,8 @@ pub fn definition(definition: &v1::Definition) -> Result<Value> {
 fn object(message: &DynamicMessage, style: Style) -> Result<Value> {
     let mut object = Map::new();
     let inner = if style == Style::Full { Style::Brief } else { style };
-    for field in message.descriptor().fields().filter(|field| style != Style::Authored || is_authored(field))
-    {
+    let is_spelt = |field: &FieldDescriptor| is_authored(field) || key_in_files(field.name()) != field.name();
+    for field in message.descriptor().fields().filter(|field| style != Style::Authored || is_spelt(field)) {
         let is_number = !field.supports_presence()
             && !field.is_list()
             && !matches!(field.kind(), Kind::String | Kind::Enum(_) | Kind::Message(_));
@@ -54,7 +54,8 @@ fn object(message: &DynamicMessage, style: Style) -> Result<Value> {
             Style::Authored => field.is_list() && is_required(&field),
         };
         if is_shown {
-            object.insert(key(&field).to_owned(), value(&field, &message.get_field(&field), inner)?);
+            let key = if style == Style::Authored { key_in_files(key(&field)) } else { key(&field) };
+            object.insert(key.to_owned(), value(&field, &message.get_field(&field), inner)?);
         } else if style == Style::Full {
             object.insert(key(&field).to_owned(), Value::Null);
         }

@@ -1,9 +1,9 @@
 //! Maps, and the region's spec that holds one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use npc_core::{
-    Faults, MapEdit, Position, RegionSpec, Sector, SectorId, Station, Warp, check_warp_time, limits,
+    Faults, MapEdit, Position, RegionSpec, Sector, SectorId, Span, Station, Warp, check_warp_time, limits,
 };
 
 use super::{FromWire, ToWire, both_ways, from_wire, to_wire};
@@ -45,13 +45,20 @@ impl FromWire<v1::Sector> for Sector {
         };
         for (field, links) in [("roads", &wire.roads), ("timed_warps", &wire.timed_warps)] {
             faults.list(field, links, limits::WARPS_A_SECTOR, |faults, link| {
-                let (to, time) = (field!(faults, link, to), field!(faults, link, time));
-                Option::into_iter(time).for_each(|time| check_warp_time(faults, time));
-                sector.link(to, time);
+                let to = field!(faults, link, to);
+                sector.link(to, time_of(link, faults));
             });
         }
         sector
     }
+}
+
+/// `None` also for a faulty time, so that it is reported once.
+fn time_of(link: &v1::Link, faults: &mut Faults) -> Option<Span> {
+    let before = faults.count();
+    let time: Option<Span> = field!(faults, link, time);
+    time.into_iter().for_each(|time| check_warp_time(faults, time));
+    time.filter(|_| faults.count() == before)
 }
 
 fn sectors(wire: &Vec<v1::Sector>, faults: &mut Faults) -> Vec<Sector> {
@@ -74,17 +81,26 @@ fn sectors(wire: &Vec<v1::Sector>, faults: &mut Faults) -> Vec<Sector> {
                     // A time that the other sector gives for its way back stands.
                     Some(&other) => {
                         let other: &mut Sector = &mut sectors[other];
-                        let time = other
-                            .warp_times
-                            .get(&id)
-                            .copied()
-                            .or(Option::from_wire(&road.time, &mut Faults::default()));
+                        let time =
+                            other.warp_times.get(&id).copied().or(time_of(road, &mut Faults::default()));
                         other.link(id, time);
                     }
                     None => faults.add("to", format_args!("sector {} is not in this region", road.to)),
                 }
             });
         });
+    }
+    // A warp may have come more than once: in `warps`, with its time, and as a road. Those of `warps` keep their places.
+    for (sector, given) in sectors.iter_mut().zip(wire) {
+        let added = sector.warps.split_off(given.warps.len().min(sector.warps.len()));
+        if !added.is_empty() {
+            let mut seen: HashSet<_> = sector.warps.iter().copied().collect();
+            // A road to nowhere has been reported above.
+            seen.extend(
+                given.roads.iter().map(|road| SectorId(road.to)).filter(|to| !index.contains_key(to)),
+            );
+            sector.warps.extend(added.into_iter().filter(|to| seen.insert(*to)));
+        }
     }
     sectors
 }

@@ -1,6 +1,6 @@
 use npc_core::{
-    Faults, Lodging, LodgingSpec, NamePool, Object, Premises, RegionSpec, RegionState, Roster, RosterSpec,
-    Settings, Span, Violation,
+    ClockSetting, Faults, Lodging, LodgingSpec, NamePool, Object, Premises, RegionSpec, RegionState, Roster,
+    RosterSpec, Settings, Span, Violation,
 };
 
 use super::scalar::Ready;
@@ -75,6 +75,16 @@ to_wire!(RegionState => Region, |it| {
 });
 
 to_wire!(Violation => Violation, |it| { region_id, npc_id, detail; invariant: Ready(it.invariant.to_string()) });
+
+impl FromWire<String> for Option<ClockSetting> {
+    fn from_wire(wire: &String, faults: &mut Faults) -> Self {
+        Some(wire)
+            .filter(|text| !text.is_empty())?
+            .parse()
+            .map_err(|problem: String| faults.here(problem))
+            .ok()
+    }
+}
 
 macro_rules! settings {
     ($($field:ident),+) => {

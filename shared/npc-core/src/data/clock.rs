@@ -86,6 +86,17 @@ impl Clock {
         }
     }
 
+    pub fn setting(&self) -> ClockSetting {
+        let factor = if self.mode == ClockMode::Scaled { self.factor } else { 0.0 };
+        ClockSetting { mode: self.mode, factor }
+    }
+
+    /// Whether files that say `files`, and last said `last`, leave it as an operator has set it.
+    /// World time never runs backwards, so they do not start a clock that is stopped.
+    pub fn outranks(&self, files: ClockSetting, last: Option<ClockSetting>) -> bool {
+        self.mode == ClockMode::Manual || last == Some(files)
+    }
+
     pub fn advanced(&self, by: Span, wall: Time) -> Result<Self> {
         if self.mode == ClockMode::Real {
             return Err(

@@ -100,7 +100,9 @@ impl Catalog {
             if let Some(routine) =
                 definition.routine_id().filter(|id| is_content_id(id) && self.routine(id).is_none())
             {
-                faults.add("routine", format_args!("there is no routine {routine}"));
+                let hint = faults
+                    .hint(routine, self.0.keys().map(String::as_str).filter(|id| self.routine(id).is_some()));
+                faults.add("routine", format_args!("there is no routine {routine}{hint}"));
             }
         });
         differences

@@ -127,7 +127,7 @@ impl Map {
             has_station,
             stations,
             stations_by_name,
-            named: names.iter().map(|(id, name)| (name.clone(), *id)).collect(),
+            named: names.iter().map(|(id, name)| (Sector::name_key(name).into(), *id)).collect(),
             names,
             positions: sectors.iter().filter_map(|it| Some((it.sector_id, it.position?))).collect(),
             shortest_warp_time: times.into_values().min(),
@@ -174,7 +174,7 @@ impl Map {
     /// By name, or by id in digits.
     pub fn find_sector(&self, reference: &str) -> Option<SectorId> {
         let by_id = || reference.parse().ok().map(SectorId).filter(|id| self.contains(*id));
-        self.named.get(reference).copied().or_else(by_id)
+        self.named.get(&*Sector::name_key(reference)).copied().or_else(by_id)
     }
 
     /// What a sentence calls a sector: its name, or else "sector 7".

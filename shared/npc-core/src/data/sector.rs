@@ -1,7 +1,10 @@
 //! The parts of a map, as they are authored.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{Hash, Hasher};
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::data::SectorId;
 use crate::{Faults, Span, limits};
@@ -79,6 +82,11 @@ impl Hash for Position {
 }
 
 impl Sector {
+    /// What names are compared by. An editor may store an accent with its letter or after it.
+    pub fn name_key(name: &str) -> Cow<'_, str> {
+        if name.is_ascii() { name.into() } else { name.nfc().collect() }
+    }
+
     /// Adds a warp, or changes the time of one.
     pub fn link(&mut self, to: SectorId, time: Option<Span>) {
         self.warps.push(to);
@@ -124,7 +132,11 @@ impl Sector {
             );
             sector.check_description(faults);
             if let Some(name) = name {
-                faults.require(names.insert(name), "name", format_args!("{name} is listed twice"));
+                faults.require(
+                    names.insert(Self::name_key(name)),
+                    "name",
+                    format_args!("{name} is listed twice"),
+                );
             }
             faults.list("warps", warps, limits::WARPS_A_SECTOR, |faults, to| {
                 exists(faults, "", to);

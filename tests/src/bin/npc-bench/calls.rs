@@ -118,7 +118,7 @@ pub fn time_all(world: &World) -> Timings {
     t.call(msg!(UpdateSettingsRequest { settings: msg!(Settings { respawn_delay: duration("16m") }) }));
     t.call(msg!(CheckInvariantsRequest { region_id: region_id }));
 
-    let town = format!("{}/../examples/town", env!("CARGO_MANIFEST_DIR"));
+    let town = format!("{}/fixtures/millbrook", env!("CARGO_MANIFEST_DIR"));
     for file in ["millbrook", "people", "routines"] {
         // The town's sector ids are moved clear of the world's.
         world.file(

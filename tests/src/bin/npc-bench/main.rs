@@ -4,6 +4,7 @@
 mod baseline;
 mod calls;
 mod console;
+mod content;
 mod crowded;
 mod designer;
 mod history;
@@ -37,7 +38,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const POSTGRES_SETTINGS: [&str; 3] = ["shared_buffers=6GB", "max_wal_size=16GB", "max_connections=200"];
 
 /// The keys of `bench.json`, and then the parts that have none.
-const NAMES: [&str; 32] = [
+const NAMES: [&str; 35] = [
     "writes",
     "writes_slow_flush",
     "writes_one_region",
@@ -64,6 +65,9 @@ const NAMES: [&str; 32] = [
     "memory_mib",
     "catch_up",
     "crowded_edit",
+    "timed_warps",
+    "variants",
+    "idle_flag",
     "worst_memory_mib",
     "calls",
     "watchers",
@@ -243,6 +247,11 @@ impl Bench<'_> {
         self.part(&["crowded"], |b| crowded::figures(&mut b.report, &crowded, short));
         self.part(&["calls"], |b| b.timings.push(("one large region", calls::time_all(&crowded))));
         drop(crowded);
+
+        let (walkers, hours) = (npcs.min(3_000), if args.quick { 1 } else { 4 });
+        self.part(&["timed_warps"], |b| content::timed_warps(&mut b.report, postgres, walkers, hours));
+        self.part(&["variants"], |b| content::variants(&mut b.report, postgres, walkers, hours));
+        self.part(&["idle_flag"], |b| content::idle_flag(&mut b.report, postgres, npcs));
 
         self.part(&["worst_memory_mib"], |b| memory::run(&mut b.report, postgres, args.quick));
         self.part(&["designer"], |b| designer::compare(&mut b.report, b.backlog_rate, args.quick));

@@ -56,7 +56,7 @@ impl World {
         self.ok(msg!(UpdateClockRequest { clock: msg!(Clock { mode: mode, factor: factor }) }));
     }
 
-    fn build(
+    pub fn build(
         postgres: &Postgres,
         name: &str,
         count: usize,

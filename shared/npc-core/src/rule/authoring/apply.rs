@@ -7,6 +7,7 @@ use crate::data::{
     Catalog, Difference, EventKind, LodgingSpec, Map, NpcSpec, RegionSpec, RegionState, RosterId, RosterSpec,
     Stage, changed_fields, keep_unchanged,
 };
+use crate::rule::ground::lookup;
 use crate::rule::life::ties;
 use crate::{Error, Faults, Reason, Region, Result, Want};
 
@@ -35,6 +36,8 @@ pub struct Applied {
 struct Run<'a> {
     last: Option<&'a RegionSpec>,
     faults: Faults,
+    /// The lodging and rosters that have faults. Whatever names one of them is not to blame for its absence.
+    failed: HashSet<String>,
     applied: Applied,
 }
 
@@ -48,6 +51,7 @@ pub fn apply(
     let mut run = Run {
         last: again.last.filter(|_| !again.overwrite),
         faults: Faults::default(),
+        failed: HashSet::new(),
         applied: Applied::default(),
     };
     spec.check(&mut run.faults);
@@ -127,6 +131,7 @@ fn apply_lodgings(region: &mut Region<'_>, run: &mut Run<'_>, lodgings: &[Lodgin
         }
         let result = once(&mut seen, &spec.name, "name")
             .and_then(|()| lodging::write_lodging_since(region, id, spec, last));
+        run.failed.extend(result.is_err().then(|| spec.name.clone()));
         if let Some(written) = run.absorb("lodgings", index, result)? {
             run.keep("lodging", &spec.name, &written.kept);
             run.applied.differences.extend(written.difference);
@@ -163,6 +168,7 @@ fn apply_rosters(
         }
         let result = once(&mut seen, key, "bang_roster_ref")
             .and_then(|()| roster::write_roster_since(region, id, spec, last));
+        run.failed.extend(result.is_err().then(|| key.to_owned()));
         if let Some(written) = run.absorb("rosters", index, result)? {
             founded.extend(id.is_none().then_some(written.id));
             run.keep("roster", key, &written.kept);
@@ -222,6 +228,12 @@ impl Run<'_> {
     fn absorb<T>(&mut self, list: &str, index: usize, result: Result<T>) -> Result<Option<T>> {
         let result = result.map_err(|error| match error {
             Error::Refused(Reason::LodgingFull, problem) => Error::invalid("", problem),
+            Error::Invalid(mut faults) if self.faults.count() > 0 => {
+                faults.retain(|fault| {
+                    !lookup::name_missed_by(fault).is_some_and(|name| self.failed.contains(name))
+                });
+                Error::Invalid(faults)
+            }
             other => other,
         });
         self.faults.at(list, |faults| faults.at_index(index, |faults| faults.absorb(result)))

@@ -77,8 +77,12 @@ pub(crate) fn introduce(
     }
     let base = region.npc(id)?;
     let new = Faults::gather(|faults| {
-        if let Some(id) = spec.definition_id.as_ref().filter(|_| base.definition.is_none()) {
-            faults.add("definition_id", format_args!("there is no NPC definition {id}"));
+        // A definition whose routine is missing has been blamed for that already.
+        let is_defined = |id: &String| catalog.0.get(id).is_some_and(|it| it.routine_id().is_some());
+        if let Some(id) = spec.definition_id.as_ref().filter(|id| !is_defined(id)) {
+            let hint =
+                faults.hint(id, catalog.0.keys().map(String::as_str).filter(|id| catalog.npc(id).is_some()));
+            faults.add("definition_id", format_args!("there is no NPC definition {id}{hint}"));
         }
         compose_npc(region, faults, &base, Draft::First, spec, catalog)
     })?;

@@ -33,7 +33,8 @@ impl Parts {
     /// Warps and stations whose sectors are gone go with them.
     pub fn into_map(self) -> Result<Map, String> {
         let mut seen = HashSet::new();
-        if let Some(name) = self.sectors.values().flat_map(|(name, _)| name).find(|name| !seen.insert(*name))
+        if let Some(name) =
+            self.sectors.values().flat_map(|(name, _)| name).find(|name| !seen.insert(Sector::name_key(name)))
         {
             return Err(format!("two sectors would be named {name}"));
         }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use crate::data::{Flags, Lodging, Place, Roster, Route, Schedule, SectorId, Timetable};
-use crate::{Faults, Region};
+use crate::{Fault, Faults, Region};
+
+const NOT_IN_REGION: &str = " is not in region ";
 
 pub(crate) fn check_sector(region: &Region<'_>, faults: &mut Faults, field: &str, sector: SectorId) {
     faults.require(
@@ -22,7 +24,12 @@ fn missing<'n>(
     names: impl Iterator<Item = &'n str>,
 ) {
     let hint = faults.hint(name, names);
-    faults.add(field, format_args!("{what} {name} is not in region {}{hint}", region.state().name));
+    faults.add(field, format_args!("{what} {name}{NOT_IN_REGION}{}{hint}", region.state().name));
+}
+
+/// The name that a fault of this module says is not there.
+pub(crate) fn name_missed_by(fault: &Fault) -> Option<&str> {
+    Some(fault.problem.split_once(NOT_IN_REGION)?.0.split_once(' ')?.1)
 }
 
 fn named_sector(region: &Region<'_>, faults: &mut Faults, field: &str, name: &str) -> Option<SectorId> {

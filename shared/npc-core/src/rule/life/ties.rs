@@ -3,7 +3,9 @@
 use crate::data::{Affinity, AffinitySpec, NpcId};
 use crate::rule::ground::guard;
 use crate::rule::movement::routine;
-use crate::{Faults, Region, Result};
+use crate::{Faults, Region, Result, Want};
+
+const MOST_SEARCHED_FOR_A_HINT: u32 = 1000;
 
 /// The NPCs that a spec names.
 pub(crate) fn resolve_affinity(region: &mut Region<'_>, id: NpcId, spec: &AffinitySpec) -> Result<Affinity> {
@@ -13,10 +15,16 @@ pub(crate) fn resolve_affinity(region: &mut Region<'_>, id: NpcId, spec: &Affini
         for (index, reference) in references.iter().enumerate() {
             let field = format!("npc_social_affinity.{field}[{index}]");
             match find_by_reference(region, reference)? {
-                None => faults.add(
-                    &field,
-                    format_args!("no NPC of region {} has the key or id {reference}", region.state().name),
-                ),
+                None => {
+                    let is_small = region.state().population <= MOST_SEARCHED_FOR_A_HINT;
+                    let authored = if is_small { region.select(Want::Authored)? } else { Vec::new() };
+                    let hint = faults.hint(reference, authored.iter().filter_map(|npc| npc.key.as_deref()));
+                    let name = &region.state().name;
+                    faults.add(
+                        &field,
+                        format_args!("no NPC of region {name} has the key or id {reference}{hint}"),
+                    );
+                }
                 Some(other) if other == id => faults.add(&field, "is the NPC itself"),
                 Some(other) if !is_ally && new.allies.contains(&other) => {
                     faults.add(&field, "is also an ally")

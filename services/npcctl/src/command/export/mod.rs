@@ -1,12 +1,17 @@
 //! Writes a world's authored data as files. Ids differ between systems, so its parts name each other by name.
 
+mod sector_names;
+
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use npc_api::v1::{GetMapResponse, NamePool, Region, RegionSpec, Schedule, SocialAffinity};
+use npc_api::v1::{
+    Block, GetMapResponse, GetSettingsRequest, NamePool, Region, RegionSpec, Schedule, Settings,
+    SocialAffinity,
+};
 use npc_api::{Client, FromWire, MAX_PAGE_SIZE, ToWire};
 use npc_core::{Archetype, Faults, defaults};
 use serde_json::{Value, json};
@@ -33,6 +38,7 @@ pub async fn run(client: &Client, format: Format, dir: Option<&Path>, only: &[St
         "definitions".to_owned(),
         definitions.iter().map(spelling::definition).collect::<Result<Vec<_>>>()?,
     )];
+    files.push(("settings".to_owned(), Vec::from_iter(settings(client).await?)));
     let mut taken = HashSet::new();
     for region in
         client.all(request!(ListRegionsRequest { page_size: MAX_PAGE_SIZE }), |page| page.regions).await?
@@ -76,10 +82,28 @@ fn file_name(region: &str, taken: &mut HashSet<String>) -> String {
     { candidates }.find(|name| taken.insert(name.clone())).unwrap_or_default()
 }
 
+/// `None` while they are the defaults. The clock is left out: it says how one system is run.
+async fn settings(client: &Client) -> Result<Option<Value>> {
+    let stored = client.call(GetSettingsRequest {}).await?.settings.unwrap_or_default();
+    let settings = Settings { etag: String::new(), ..stored };
+    let default: Settings = npc_core::Settings::default().to_wire();
+    (settings != default)
+        .then(|| with_kind("settings", spelling::write(&settings, Style::Authored)?))
+        .transpose()
+}
+
+fn with_kind(kind: &str, document: Value) -> Result<Value> {
+    let Value::Object(fields) = document else { anyhow::bail!("a {kind} is spelt as a map") };
+    Ok([("kind".to_owned(), json!(kind))].into_iter().chain(fields).collect())
+}
+
 async fn document(client: &Client, region: Region) -> Result<Value> {
     let (page_size, id) = (MAX_PAGE_SIZE, || region.id.clone());
-    let mut spec =
-        request!(RegionSpec { name: region.name.clone(), display_name: region.display_name.clone() });
+    let mut spec = request!(RegionSpec {
+        name: region.name.clone(),
+        display_name: region.display_name.clone(),
+        calendar: region.calendar.clone()
+    });
     GetMapResponse { sectors: spec.sectors, stations: spec.stations, .. } =
         super::get::whole_map(client, id()).await?;
     spec.lodgings = client
@@ -103,10 +127,15 @@ async fn document(client: &Client, region: Region) -> Result<Value> {
             &b.definition_id,
         ))
     });
-    let Value::Object(fields) = spelling::write(&spec, Style::Authored)? else {
-        anyhow::bail!("a region is spelt as a map")
-    };
-    Ok([("kind".to_owned(), json!("region"))].into_iter().chain(fields).collect())
+    with_kind("region", sector_names::write(spec)?)
+}
+
+fn blocks_of(schedule: &mut Schedule) -> impl Iterator<Item = &mut Block> {
+    let Schedule { blocks, weekly_overrides, route_cycle, variants, .. } = schedule;
+    let weekly = weekly_overrides.iter_mut().flat_map(|day| &mut day.blocks);
+    let cyclic =
+        route_cycle.iter_mut().flat_map(|cycle| cycle.days.values_mut().flat_map(|day| &mut day.blocks));
+    blocks.iter_mut().chain(weekly).chain(cyclic).chain(variants.iter_mut().flat_map(|it| &mut it.blocks))
 }
 
 fn archetype(number: i32) -> Archetype {
@@ -139,14 +168,8 @@ fn use_names(spec: &mut RegionSpec) {
         schedule.take_if(|schedule| {
             may_drop && *schedule == defaults::schedule(archetype(kind)).schedule().to_wire()
         });
-        let Some(Schedule { blocks, weekly_overrides, route_cycle, .. }) = schedule else { return };
-        let cyclic =
-            route_cycle.iter_mut().flat_map(|cycle| cycle.days.values_mut().flat_map(|day| &mut day.blocks));
-        let all = blocks
-            .iter_mut()
-            .chain(weekly_overrides.iter_mut().flat_map(|day| &mut day.blocks))
-            .chain(cyclic);
-        all.flat_map(|block| &mut block.location_ref).for_each(|place| rename(&mut place.lodging_id));
+        let places = schedule.iter_mut().flat_map(blocks_of).flat_map(|block| &mut block.location_ref);
+        places.for_each(|place| rename(&mut place.lodging_id));
     };
     for roster in &mut spec.rosters {
         [&mut roster.default_lodging_id, &mut roster.promotes_to_roster_id].into_iter().for_each(rename);
