@@ -31,7 +31,10 @@ impl<'r, 's> Timing<'r, 's> {
                     == block.start_minute % MINUTES_A_DAY;
                 let from = if follows_at_once { self.sector_of(home, before)? } else { home };
                 let way = self.travel_time(from, self.sector_of(home, block)?)?;
-                let allowed = minutes(list, block) + if block.arrive_by { minutes(list, before) } else { 0 };
+                // A block that is alone in its list comes a whole day after itself.
+                let since_before =
+                    (block.start_minute + 2 * MINUTES_A_DAY - before.start_minute - 1) % MINUTES_A_DAY + 1;
+                let allowed = minutes(list, block) + if block.arrive_by { since_before } else { 0 };
                 let is_late = way >= Span::minutes(allowed.into()) && block.activity != Activity::Commute;
                 is_late.then(|| format!("{} {}, {way} away", block.activity, block.hours()))
             })

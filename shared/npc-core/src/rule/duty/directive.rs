@@ -176,6 +176,9 @@ fn cut_off_stop(
 /// Returns how many orders it ended.
 fn end(region: &mut Region<'_>, id: NpcId, what: &str, ends: impl Fn(&Directive) -> bool) -> Result<usize> {
     let count = region.npc(id)?.directives.iter().filter(|order| ends(order)).count();
+    if region.npc(id)?.active_directive().is_some_and(&ends) {
+        routine::skip_to_clock(region, id)?;
+    }
     if count > 0 {
         region.edit(id, |npc| npc.directives.retain(|order| !ends(order)))?;
         routine::resume(region, id)?;

@@ -160,6 +160,7 @@ pub(crate) fn expire_engagement(region: &mut Region<'_>, id: EngagementId) -> Re
 /// Sends an NPC back to whatever block is current.
 pub(crate) fn release(region: &mut Region<'_>, id: NpcId, what: &str) -> Result<()> {
     leave_engagement(region, id)?;
+    routine::skip_to_clock(region, id)?;
     guard::or_set_aside(region, id, |region| routine::start_afresh(region, id))?;
     region.announce(id, EventKind::NpcReleased, what)
 }

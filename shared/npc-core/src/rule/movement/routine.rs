@@ -22,6 +22,15 @@ pub(crate) fn start_afresh(region: &mut Region<'_>, id: NpcId) -> Result<()> {
     take_up(region, id, Past::Dropped)
 }
 
+/// For an NPC that a call lets go. If its region lags, it must not live by its schedule through
+/// the hours for which it was held.
+pub(crate) fn skip_to_clock(region: &mut Region<'_>, id: NpcId) -> Result<()> {
+    if region.clock() > region.now() && region.errand(id)?.is_some() {
+        region.motion_mut(id)?.last_seen_at = region.clock();
+    }
+    Ok(())
+}
+
 fn take_up(region: &mut Region<'_>, id: NpcId, past: Past) -> Result<()> {
     let (lived_until, npc) = (region.now(), region.npc(id)?);
     // In a region that lags, a call may have placed the NPC ahead of the rest. It does not go back.

@@ -52,7 +52,9 @@ pub(crate) fn first_stop(
 
 /// Starts for the current stop from wherever the NPC is. Time that it has spent on the way counts.
 pub(crate) fn set_out(region: &mut Region<'_>, id: NpcId) -> Result<()> {
-    let (map, hop_time, now) = (region.map().clone(), region.settings().hop_time, region.clock());
+    let (map, hop_time) = (region.map().clone(), region.settings().hop_time);
+    // One that a call has placed ahead of a lagging region makes no hop before that call.
+    let now = region.clock().max(region.motion(id)?.last_seen_at);
     let errand = region.errand_mut(id)?;
     let left_at = errand.course().map_or(now, |course| course.left_at.min(now));
     if let Some((leg, leaves_at)) = convoy::meeting(&map, hop_time, &errand.itinerary, errand.sector, left_at)
