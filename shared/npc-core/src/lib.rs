@@ -15,6 +15,8 @@ mod galaxy;
 pub mod limits;
 mod region;
 pub mod rule;
+#[cfg(test)]
+mod testing;
 mod time;
 
 pub use data::*;

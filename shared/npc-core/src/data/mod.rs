@@ -73,3 +73,6 @@ pub use zone::Zone;
 
 /// Free-form JSON that belongs to the game.
 pub type Object = serde_json::Map<String, serde_json::Value>;
+
+#[cfg(test)]
+mod tests;

@@ -17,3 +17,6 @@ pub(crate) mod region;
 pub(crate) mod replan;
 pub(crate) mod roster;
 mod timing;
+
+#[cfg(test)]
+mod tests;

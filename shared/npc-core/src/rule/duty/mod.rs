@@ -5,3 +5,6 @@ pub(crate) mod directive;
 pub(crate) mod dispatch;
 pub(crate) mod engagement;
 pub(crate) mod shift;
+
+#[cfg(test)]
+mod tests;

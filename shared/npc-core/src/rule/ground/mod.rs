@@ -4,3 +4,6 @@ pub(crate) mod guard;
 pub(crate) mod lookup;
 pub(crate) mod place;
 pub(crate) mod venue;
+
+#[cfg(test)]
+mod tests;

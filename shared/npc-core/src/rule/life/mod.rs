@@ -14,3 +14,6 @@ pub(crate) mod ship;
 pub(crate) mod spawn;
 pub(crate) mod ties;
 pub(crate) mod transfer;
+
+#[cfg(test)]
+mod tests;

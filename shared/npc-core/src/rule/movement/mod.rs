@@ -6,3 +6,6 @@ pub(crate) mod flags;
 mod progress;
 pub(crate) mod routine;
 pub(crate) mod travel;
+
+#[cfg(test)]
+mod tests;

@@ -3,3 +3,6 @@
 pub(crate) mod forecast;
 mod step;
 pub(crate) mod tick;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,5 @@
+mod clock;
+mod diary;
+mod diary_properties;
+mod map_properties;
+mod schedule;

@@ -1,0 +1,6 @@
+mod chase;
+mod directive;
+mod dispatch;
+mod engagement;
+mod several_orders;
+mod shift;

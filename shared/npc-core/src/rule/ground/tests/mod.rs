@@ -1,0 +1,4 @@
+mod guard;
+mod names;
+mod place;
+mod venue;

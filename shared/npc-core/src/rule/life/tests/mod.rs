@@ -1,0 +1,9 @@
+mod bed;
+mod career;
+mod death;
+mod game_data;
+mod promotion;
+mod respawn;
+mod seat;
+mod ship;
+mod transfer;

@@ -1,0 +1,7 @@
+mod days;
+mod driven;
+mod progress;
+mod stranding;
+mod timing;
+mod together;
+mod travel;

@@ -1,0 +1,4 @@
+mod explain;
+mod invariants;
+mod preview;
+mod squad;

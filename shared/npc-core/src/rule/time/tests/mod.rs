@@ -1,0 +1,5 @@
+mod forecast;
+mod lag;
+mod restore;
+mod step;
+mod tick;
