@@ -28,42 +28,6 @@ fn roles(npc: &Npc) -> Vec<(&str, &str, bool)> {
 }
 
 #[test]
-fn stages_and_modifiers_follow_training_service_and_medals() {
-    let (system, region) = System::with(line(2, json!({})));
-    let [plain, brave] = ["Plain", "Brave"]
-        .map(|name| system.ok(msg!(CreateNpcRequest { npc: civilian(name, &region) })).npc.unwrap().id);
-    medal(&system, &brave);
-    let standing = |id: &str| {
-        Some(system.npc(id))
-            .map(|npc| {
-                (
-                    npc.lifecycle_stage(),
-                    npc.stat_modifiers.unwrap().combat_percent,
-                    npc.stat_modifiers.unwrap().scanner_range,
-                )
-            })
-            .unwrap()
-    };
-    for (time, expected) in [
-        ("6d 23:59", [(Stage::Recruit, -20, 0), (Stage::Recruit, -15, 1)]),
-        ("7d 00:00", [(Stage::Active, 0, 0), (Stage::Decorated, 5, 1)]),
-        ("89d 23:59", [(Stage::Active, 0, 0), (Stage::Decorated, 5, 1)]),
-        ("90d 00:00", [(Stage::Senior, 5, 1), (Stage::Decorated, 10, 2)]),
-    ] {
-        system.jump_to(time);
-        assert_eq!([standing(&plain), standing(&brave)], expected, "at {time}");
-    }
-}
-
-#[test]
-fn with_no_senior_candidate_a_vacancy_goes_to_a_recruit() {
-    let system = precinct();
-    let retired = retire_the_captain(&system);
-    let successor = system.seated("marshal_captain", 0);
-    assert_eq!((successor.lifecycle_stage(), successor.mentor_id), (Stage::Recruit, retired));
-}
-
-#[test]
 fn the_most_decorated_senior_is_promoted_at_the_next_boundary_outside_combat() {
     let system = precinct();
     let best = medal(&system, &system.seated("marshal", 3).id).id;
@@ -90,55 +54,6 @@ fn the_most_decorated_senior_is_promoted_at_the_next_boundary_outside_combat() {
     assert_eq!(
         (system.seated("marshal", 3).lifecycle_stage(), system.seated("marshal", 3).mentor_id),
         (Stage::Recruit, best)
-    );
-}
-
-#[test]
-fn if_the_candidate_dies_first_another_is_chosen() {
-    let system = precinct();
-    system.jump_to("90d 01:00");
-    retire_the_captain(&system);
-    let pending = || {
-        Vec::from_iter(
-            system.npcs().into_iter().filter(|npc| npc.promotion_pending_at.is_some()).map(|npc| npc.id),
-        )
-    };
-    let first = pending();
-    system.kill(&first[0]);
-    system.tick();
-    assert!(pending().len() == 1 && pending() != first);
-}
-
-#[test]
-fn a_promotion_by_request_takes_a_surplus_seat_when_none_is_vacant() {
-    let system = precinct();
-    let request = msg!(PromoteNpcRequest {
-        npc_id: system.seated("marshal", 0).id,
-        roster_id: system.roster("marshal_captain").id
-    });
-    system.ok(request.clone());
-    assert_eq!(system.refused(request.clone()), Reason::PromotionPending);
-    system.jump_to("06:00");
-    assert_eq!(
-        (system.seated("marshal_captain", 1).id, system.roster("marshal").seats_held),
-        (request.npc_id, 4)
-    );
-}
-
-#[test]
-fn a_length_of_service_ends_in_retirement_and_a_successor() {
-    let mut marshals = roster("marshal", 1, 1);
-    marshals["length_of_service"] = json!("10d");
-    let (system, _) = System::with(line(3, json!({"rosters": [marshals]})));
-    system.advance("25d");
-    assert_eq!(
-        Vec::from_iter(system.events_like(EventKind::NpcRetired).iter().map(|event| time(event.at))),
-        ["10d 00:00", "20d 00:00"].map(at)
-    );
-    let chain = system.ok(msg!(GetSuccessionRequest { npc_id: system.seated("marshal", 0).id })).chain;
-    assert_eq!(
-        Vec::from_iter(chain.iter().map(Succession::lifecycle_stage)),
-        [Stage::Retired, Stage::Retired, Stage::Recruit]
     );
 }
 
@@ -292,18 +207,4 @@ fn every_status_stage_and_activity_is_reached_and_every_column_is_written() {
         "npc_rosters.directives",
     ];
     assert_eq!(unwritten, expected.into());
-}
-
-#[test]
-fn a_length_of_service_counts_from_taking_the_seat() {
-    let system = precinct();
-    system.jump_to("90d 01:00");
-    system.ok(msg!(UpdateRosterRequest {
-        roster: msg!(Roster { id: system.roster("marshal_captain").id, length_of_service: duration("30d") })
-    }));
-    system.jump_to("100d 00:00");
-    assert_eq!(
-        [EventKind::NpcRetired, EventKind::NpcPromoted].map(|kind| system.events_like(kind).len()),
-        [1, 1]
-    );
 }

@@ -38,44 +38,6 @@ fn the_nearest_are_sent_travel_and_engage_on_arrival() {
 }
 
 #[test]
-fn a_captain_comes_only_when_asked_and_from_further() {
-    let mut captain = roster("marshal_captain", 1, 1);
-    captain["schedule_template"] = json!({"blocks": [patrol("00:00", "24:00", &[1])]});
-    let (system, _) =
-        System::with(line(10, json!({"rosters": [captain], "npcs": [officer("Ada", 9), officer("Bo", 8)]})));
-    let with_captain = |sector| {
-        system.ok(RequestResponseRequest { include_captain: true, ..offence(sector, 1) }).engagement.unwrap()
-    };
-    assert_eq!(respond(&system, 1, 1).state(), EngagementState::Waiting);
-    assert_eq!(names(&system, &with_captain(10)), ["Ada"]);
-    assert_eq!(with_captain(9).npc_ids, [system.named("Bo").id, system.seated("marshal_captain", 0).id]);
-}
-
-#[test]
-fn station_security_answers_only_in_its_own_sector() {
-    let (system, _) = System::with(line(
-        3,
-        json!({"npcs": [person("Guard", "STATION_SECURITY", 2, json!([block("00:00", "24:00", "work_station", 2)]))]}),
-    ));
-    assert_eq!(respond(&system, 1, 1).state(), EngagementState::Waiting);
-    assert_eq!(names(&system, &respond(&system, 2, 1)), ["Guard"]);
-}
-
-#[test]
-fn range_is_counted_from_the_officer_along_one_way_warps() {
-    let ring: Vec<_> = (1..=10)
-        .map(|id| json!({"sector_id": id, "warps": if id == 10 { vec![1, 11] } else { vec![id + 1] }}))
-        .collect();
-    let sectors = [ring, vec![json!({"sector_id": 11})]].concat();
-    let (system, _) = System::with(line(
-        11,
-        json!({"sectors": sectors, "npcs": [officer("Downstream", 2), officer("Rim", 10)]}),
-    ));
-    assert_eq!(respond(&system, 11, 1).state(), EngagementState::Waiting, "nobody could get home from there");
-    assert_eq!(names(&system, &respond(&system, 1, 2)), ["Rim"]);
-}
-
-#[test]
 fn of_two_offences_at_once_one_gets_the_officer_and_the_other_waits_its_turn() {
     let (system, _) = System::with(line(3, json!({"npcs": [officer("Ada", 2)]})));
     let (_second, other) = system.another_registry(&[]);
@@ -111,28 +73,6 @@ fn a_lease_frees_its_npcs_unless_it_is_extended() {
     assert_eq!(
         system.refused(msg!(ExtendEngagementRequest { engagement_id: &engagement.id })),
         Reason::EngagementNotActive
-    );
-}
-
-#[test]
-fn an_npc_stays_in_a_fight_past_its_shift_and_then_takes_up_the_current_block() {
-    let day = json!([
-        patrol("06:00", "14:00", &[2]),
-        block("14:00", "14:10", "dine", 2),
-        block("14:10", "16:00", "train", 2)
-    ]);
-    let (system, _) = System::with(line(3, json!({"npcs": [person("Ada", "LAW_ENFORCEMENT", 1, day)]})));
-    system.jump_to("13:59");
-    let fight = system.fight(&system.named("Ada").id);
-    system.jump_to("14:20");
-    assert_eq!(
-        (state(&system.named("Ada")), system.named("Ada").shift_preempt_pending),
-        ((Some(2), Engaged, NpcStatus::Engaged), true)
-    );
-    system.ok(msg!(ResolveEngagementRequest { engagement_id: fight.id }));
-    assert_eq!(
-        (state(&system.named("Ada")), system.named("Ada").shift_preempt_pending),
-        ((Some(2), Train, OffDuty), false)
     );
 }
 

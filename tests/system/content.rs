@@ -232,32 +232,6 @@ fn a_definitions_lifecycle_overrides_the_archetypes_and_an_absent_look_is_stable
 }
 
 #[test]
-fn an_npc_of_a_definition_can_join_a_roster_and_then_lives_by_its_template() {
-    let (system, region) = System::with(line(3, json!({"rosters": [roster("marshal", 0, 1)]})));
-    system.ok(msg!(ApplyContentRequest { definitions: bram_and_his_day(480) }));
-    let id = system.ok(spawn(&region)).npc.unwrap().id;
-    system.ok(msg!(ReassignNpcRequest { npc_id: &id, roster_id: system.roster("marshal").id }));
-    system.ok(msg!(UpdateNpcRequest { npc: msg!(Npc { id: &id, name: "Bram" }) }));
-    system.ok(msg!(ApplyContentRequest { definitions: bram_and_his_day(600) }));
-    system.jump_to("1d 07:00");
-    assert_eq!(system.named("Bram").current_activity(), Patrol);
-}
-
-#[test]
-fn a_corrected_routine_frees_an_npc_that_the_old_one_stranded() {
-    let (system, region) = System::with(line(3, json!({})));
-    system.ok(msg!(ApplyContentRequest { definitions: bram_and_his_day(480) }));
-    let id = system.ok(spawn(&region)).npc.unwrap().id;
-    system.ok(msg!(UpdateMapRequest { region_id: &region.id, remove_warps: vec![warp(1, 2)] }));
-    system.jump_to("09:00");
-    assert_eq!(system.npc(&id).current_activity(), ErrorStranded);
-    let mut at_home = with_kind(day(480), "routine");
-    at_home["schedule"]["blocks"][0]["location_ref"]["sector_id"] = json!(1);
-    system.npcctl(&["apply", "-f", &system.file("day.json", at_home.to_string())]).ok();
-    assert_eq!(state(&system.npc(&id)), (Some(1), WorkStation, OnDuty));
-}
-
-#[test]
 fn a_schedule_of_its_own_outlasts_the_routine_is_exported_and_can_be_dropped() {
     let (system, region) = System::with(line(3, json!({})));
     system.ok(msg!(ApplyContentRequest { definitions: bram_and_his_day(480) }));

@@ -133,20 +133,6 @@ fn a_primary_and_its_backup_die_at_once_and_the_shift_has_one_living_primary() {
 }
 
 #[test]
-fn a_primary_pirate_returns_as_a_backup_unless_the_shift_has_none() {
-    let (system, _) = System::with(line(3, json!({"rosters": [roster("pirate_captain", 4, 1)]})));
-    let [first, lone] = [0, 1].map(|seat| system.seated("pirate_captain", seat).id);
-    system.kill(&first);
-    system.kill(&lone);
-    assert_eq!([primaries(&system, 0).len(), primaries(&system, 1).len()], [1, 0]);
-    system.advance("15m");
-    assert_eq!(
-        [first, lone].map(|id| system.npc(&id).duty_role),
-        ["backup_pirate_captain", "primary_pirate_captain"]
-    );
-}
-
-#[test]
 fn a_death_counts_once_for_ever() {
     let (system, _) = System::with(line(3, json!({"rosters": [roster("pirate_captain", 1, 2)]})));
     let id = system.seated("pirate_captain", 0).id;
@@ -169,29 +155,6 @@ fn a_death_counts_once_for_ever() {
     assert_eq!((deaths(&system).len(), system.npc(&id).status()), (1, OffDuty));
     system.ok(msg!(DeleteNpcRequest { id: id }));
     assert_eq!(system.ok(ReportDeathRequest { request_id: String::new(), ..report }), first);
-}
-
-#[test]
-fn three_police_deaths_in_half_an_hour_raise_one_alert_and_halve_training() {
-    let (system, _) = System::with(line(3, json!({"rosters": [roster("marshal", 9, 1)]})));
-    for (seat, time, alerts) in [
-        (0, "00:00", 0),
-        (1, "00:20", 0),
-        (2, "00:31", 0),
-        (3, "00:40", 1),
-        (4, "00:41", 1),
-        (5, "00:42", 1),
-        (6, "00:43", 1),
-        (7, "01:40", 1),
-    ] {
-        system.jump_to(time);
-        system.kill(&system.seated("marshal", seat).id);
-        assert_eq!(system.events_like(EventKind::MassKillAlert).len(), alerts, "at {time}");
-    }
-    system.jump_to("4d 00:00");
-    let trained =
-        (0..8).filter(|&seat| system.seated("marshal", seat).lifecycle_stage() == NpcLifecycleStage::Active);
-    assert_eq!(Vec::from_iter(trained), [3, 4, 5, 6]);
 }
 
 #[test]

@@ -70,6 +70,8 @@ fn a_region_too_large_for_one_transaction_equals_memory() {
         at_once(2, |index| while !tickers[index].run_once().unwrap().regions.is_empty() {});
     }
     let (actual, expected) = (system.npcs(), in_memory(&regions, span("6h 23m")));
+    assert_eq!(actual.len(), expected.len());
+    // One at a time, so that a failure prints one NPC and not thousands.
     actual.iter().zip(&expected).for_each(|(actual, expected)| assert_eq!(actual, expected));
 
     let here: Vec<_> = expected.into_iter().filter(|npc| npc.current_sector_id == Some(45)).collect();

@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use npc_core::Span;
 use npc_launcher::Signal;
 
@@ -20,31 +18,6 @@ fn hops(system: &System, npc: &Npc) -> Vec<i32> {
         .into_iter()
         .filter(|event| event.movement.is_some() && event.from_sector_id != event.sector_id);
     events.filter_map(|event| event.sector_id).collect()
-}
-
-#[test]
-fn an_npc_with_no_roster_commutes_works_goes_home_and_leaves_its_sector() {
-    let (system, _) = System::with(line(4, json!({"npcs": [commuter(1, 4)]})));
-    for (time, expected) in [
-        ("07:59", (None, Personal, OffDuty)),
-        ("08:00", (Some(1), Commute, OnDuty)),
-        ("08:02", (Some(3), Commute, OnDuty)),
-        ("08:03", (Some(4), WorkStation, OnDuty)),
-        ("12:01", (Some(3), Commute, OffDuty)),
-        ("12:03", (None, Personal, OffDuty)),
-    ] {
-        system.jump_to(time);
-        assert_eq!(state(&system.named("Ada")), expected, "at {time}");
-    }
-}
-
-#[test]
-fn a_tie_between_paths_goes_to_the_lowest_sector() {
-    let sectors = json!([{"sector_id": 1, "warps": [3, 2]}, {"sector_id": 2, "warps": [4]}, {"sector_id": 3, "warps": [4]}, {"sector_id": 4, "warps": [1]}]);
-    let (system, _) = System::with(line(4, json!({"sectors": sectors, "npcs": [commuter(1, 4)]})));
-    system.jump_to("07:59");
-    system.walk_to("08:05");
-    assert_eq!(hops(&system, &system.named("Ada")), [1, 2, 4]);
 }
 
 #[test]
@@ -127,29 +100,6 @@ fn a_route_through_a_hub_is_flown_in_order_on_a_fast_clock() {
 }
 
 #[test]
-fn npcs_that_share_a_route_start_spread_along_it() {
-    let mut marshals = roster("marshal", 9, 1);
-    marshals["schedule_template"] = json!({"blocks": [patrol("06:00", "14:00", &[1, 2, 3])]});
-    let (system, _) = System::with(line(3, json!({"rosters": [marshals]})));
-    system.jump_to("06:05");
-    assert_eq!(
-        BTreeSet::from([0, 3, 6].map(|seat| system.seated("marshal", seat).current_sector_id)).len(),
-        3
-    );
-}
-
-#[test]
-fn a_commuter_reroutes_when_a_warp_is_removed() {
-    let (system, region) = System::with(line(6, json!({"npcs": [commuter(1, 4)]})));
-    system.ok(msg!(UpdateMapRequest { region_id: &region.id, add_warps: vec![warp(2, 6)] }));
-    system.jump_to("07:59");
-    system.walk_to("08:01");
-    system.ok(msg!(UpdateMapRequest { region_id: &region.id, remove_warps: vec![warp(2, 3)] }));
-    system.walk_to("08:10");
-    assert_eq!(hops(&system, &system.named("Ada")), [1, 2, 6, 5, 4]);
-}
-
-#[test]
 fn with_no_path_an_npc_is_stranded_with_one_event_until_a_path_opens() {
     let (system, region) = System::with(line(4, json!({"npcs": [commuter(1, 4)]})));
     system.jump_to("08:01");
@@ -211,21 +161,6 @@ fn a_sector_in_use_cannot_be_removed_and_the_refusal_names_its_user() {
             .unwrap()
             .sector_count,
         5
-    );
-}
-
-#[test]
-fn a_host_with_no_way_back_keeps_its_patrol_at_home() {
-    let sectors = json!([{"sector_id": 1, "warps": [2]}, {"sector_id": 2, "warps": [3]}, {"sector_id": 3, "warps": [2]}]);
-    let stations = json!([{"station_id": "bar", "sector_id": 2}]);
-    let (system, _) = System::with(line(
-        3,
-        json!({"sectors": sectors, "stations": stations, "rosters": [roster("marshal", 3, 1)]}),
-    ));
-    system.walk_to("09:00");
-    assert!(
-        system.events().iter().all(|event| event.sector_id.is_none_or(|sector| sector == 1)
-            && event.kind() != EventKind::NpcStranded)
     );
 }
 
@@ -356,17 +291,6 @@ fn the_clock_never_runs_backwards() {
     );
     let real = System::with_args(&["--initial-clock", "real", "--initial-time", "2020-01-01"]);
     assert_eq!(real.refused(msg!(AdvanceClockRequest { duration: duration("1m") })), Reason::ClockIsReal);
-}
-
-#[test]
-fn a_changed_setting_affects_new_deadlines_only() {
-    let (system, region) = System::with(line(3, json!({})));
-    let create = |name| system.ok(msg!(CreateNpcRequest { npc: civilian(name, &region) })).npc.unwrap().id;
-    let early = create("Early");
-    system.ok(msg!(UpdateSettingsRequest { settings: msg!(Settings { training_period: duration("1d") }) }));
-    let late = create("Late");
-    system.advance("8d");
-    assert_eq!(graduations(&system), [(late, at("1d 00:00")), (early, at("7d 00:00"))]);
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! Starting, upgrading, backing up, and databases that misbehave.
 
-use std::process::Command;
 use std::time::Duration;
 
-use npc_launcher::{Postgres, Process, Service, Signal, as_database_user, postgres_tool};
+use npc_launcher::{Postgres, Process, Service, Signal, as_database_user};
 use tonic::Code;
 
 use crate::prelude::*;
@@ -65,23 +64,7 @@ fn a_restored_dump_is_the_same_world_and_disowns_later_cursors() {
     system.kill(&system.seated("marshal", 0).id);
     system.fight(&system.seated("marshal", 2).id);
     let cursor = || system.watch(Default::default()).unwrap().try_next().unwrap().cursor;
-    let (before, dump, empty) = (cursor(), system.file("npc.dump", ""), Database::create());
-    Output::of(Command::new(postgres_tool("pg_dump").unwrap()).args([
-        "--format=custom",
-        "--file",
-        &dump,
-        &system.url,
-    ]))
-    .ok();
-    Output::of(Command::new(postgres_tool("pg_restore").unwrap()).args([
-        "--single-transaction",
-        "--no-owner",
-        "--dbname",
-        &empty.url,
-        &dump,
-    ]))
-    .ok();
-    let restored = System::on(&empty.url, &[]);
+    let (before, restored) = (cursor(), crate::restore::restored_from(&system));
     for world in [&system, &restored] {
         world.ok(msg!(CreateNpcRequest { npc: civilian("Ada", &region) }));
         world.advance("8d");

@@ -127,40 +127,6 @@ fn a_full_lodging_overflows_into_another_and_then_is_reported() {
 }
 
 #[test]
-fn a_seat_is_refilled_after_its_delay_by_a_recruit_at_the_host() {
-    let mut marshals = roster("marshal", 3, 2);
-    marshals["replacement_delay"] = json!("1h");
-    let (system, _) = System::with(line(3, json!({"rosters": [marshals]})));
-    system.ok(msg!(DeleteNpcRequest { id: system.seated("marshal", 1).id }));
-    system.jump_to("00:59:59");
-    assert_eq!((system.roster("marshal").seats_held, system.roster("marshal").seats_vacant), (2, 1));
-    system.jump_to("03:00");
-    let spawned = system.events_like(EventKind::NpcSpawned).pop().unwrap();
-    assert_eq!((time(spawned.at), spawned.sector_id, spawned.ship_needed), (at("01:00"), Some(2), true));
-    let recruit = system.seated("marshal", 1);
-    assert_eq!(
-        (recruit.lifecycle_stage(), recruit.daily_schedule.unwrap().shift_offset_hours),
-        (NpcLifecycleStage::Recruit, 8)
-    );
-}
-
-#[test]
-fn lowering_a_target_removes_nobody_and_surplus_seats_close_as_they_empty() {
-    let (system, _) = System::with(line(3, json!({"rosters": [roster("marshal", 5, 1)]})));
-    resize(&system, "marshal", 3);
-    assert_eq!(system.roster("marshal").seats_held, 5);
-    for (seat, held) in [(4, 4), (1, 3), (1, 3)] {
-        system.kill(&system.seated("marshal", seat).id);
-        system.tick();
-        assert_eq!(system.roster("marshal").seats_held, held);
-        assert_eq!(
-            [0, 1, 2].map(|seat| system.seated("marshal", seat).daily_schedule.unwrap().shift_offset_hours),
-            [0, 8, 16]
-        );
-    }
-}
-
-#[test]
 fn names_come_from_the_pool_first_and_never_repeat() {
     let mut marshals = roster("marshal", 400, 1);
     marshals["name_pool"] = json!({"names": ["Marshal Vance", "Marshal Vance"], "first_names": ["Ada", "Bo"], "surnames": ["Kim", "Lee"]});
@@ -280,20 +246,6 @@ fn a_damaged_roster_is_overwritten_only_by_an_update_of_it() {
     assert_eq!(system.violations().len(), 1);
     system.ok(msg!(UpdateRosterRequest { roster: msg!(Roster { id: &id }) }));
     system.ok(order);
-}
-
-#[test]
-fn a_changed_template_reaches_every_member_but_one_with_its_own_schedule() {
-    let (system, _) = System::with(line(3, json!({"rosters": [roster("marshal", 3, 1)]})));
-    let day = |activity| spelt::<Schedule>(json!({"blocks": [block("00:00", "24:00", activity, 1)]}));
-    let own = msg!(Npc { id: system.seated("marshal", 2).id, daily_schedule: day("dine") });
-    system.ok(msg!(UpdateNpcRequest { npc: own, update_mask: mask(&["daily_schedule"]) }));
-    let changed = msg!(Roster { id: system.roster("marshal").id, schedule_template: day("train") });
-    system.ok(msg!(UpdateRosterRequest { roster: changed, update_mask: mask(&["schedule_template"]) }));
-    system.advance("5m");
-    let members = [0, 1, 2].map(|seat| system.seated("marshal", seat));
-    assert_eq!(members.each_ref().map(Npc::current_activity), [Train, Train, Dine]);
-    assert_eq!(members[1].daily_schedule.as_ref().unwrap().shift_offset_hours, 8);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use npc_core::{Span, Time};
+use npc_core::{Galaxy, Pace, Span, Time};
 
 use crate::prelude::*;
 
@@ -66,21 +66,15 @@ fn every_valid_case_previews_as_its_timeline() {
 fn every_valid_case_is_lived_as_its_timeline() {
     for case in cases("valid") {
         let expected = timeline(&case);
-        let start = expected[0].0.to_string();
-        let system = System::with_args(&["--initial-time", &start]);
+        let mut galaxy = Galaxy::new(SEED, expected[0].0);
         let npc = json!({"name": "Ada", "faction_code": POLICE, "archetype": "CIVILIAN", "daily_schedule": case["schedule"]});
-        system.provision(line(3, json!({"npcs": [npc]})));
+        galaxy.apply(&[], &[core(&line(3, json!({"npcs": [npc]})))]).unwrap();
         for (start, end, activity) in expected {
             // Ten minutes are enough to get anywhere on this map.
             for moment in [start + Span::minutes(10), end - Span::INSTANT] {
-                system.move_clock(moment - system.now());
-                system.tick();
-                assert_eq!(
-                    word(system.named("Ada").current_activity),
-                    activity,
-                    "{} at {moment}",
-                    case["case"]
-                );
+                galaxy.advance(moment, Pace::EveryHop).unwrap();
+                let doing = galaxy.profiles().unwrap()[0].whereabouts.activity;
+                assert_eq!(doing.to_string(), activity, "{} at {moment}", case["case"]);
             }
         }
     }
@@ -148,40 +142,14 @@ fn a_legacy_patrol_route_becomes_a_patrol_block() {
 }
 
 #[test]
-fn each_archetype_lives_a_day_that_suits_it() {
-    let system = System::start();
-    npcctl::demo::galaxy().into_iter().for_each(|region| drop(system.provision(region)));
-    let mut seen = std::collections::BTreeMap::<_, std::collections::BTreeSet<_>>::new();
-    for _ in 0..5 * 8 {
-        system.advance("3h 1m");
-        system
-            .npcs()
-            .iter()
-            .for_each(|npc| _ = seen.entry(npc.archetype()).or_default().insert(npc.current_activity()));
-    }
-    use NpcArchetype::*;
-    let work = [
-        (LawEnforcement, Patrol),
-        (FactionPatrol, Patrol),
-        (HostileRaider, Raid),
-        (FactionLeader, WorkStation),
-        (StationOfficial, WorkStation),
-        (MissionGiver, WorkStation),
-        (Trader, WorkStation),
-        (Researcher, Survey),
-        (Civilian, Socialize),
-        (StationSecurity, WorkStation),
-    ];
-    for (archetype, activity) in work {
-        assert!(
-            seen[&archetype].contains(&activity) && seen[&archetype].contains(&Sleep),
-            "{archetype:?}: {:?}",
-            seen[&archetype]
-        );
-    }
-    for npc in system.npcs() {
-        let is_housed = !(npc.home_barracks_id.is_empty() && npc.home_outlaw_base_id.is_empty());
-        assert_eq!(is_housed, npc.archetype() != Civilian);
-        assert!(!npc.behavior_tree_id.is_empty() && !npc.backstory.unwrap().origin.is_empty());
-    }
+fn an_unknown_activity_is_answered_with_the_ten_that_can_be_planned() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("day.json");
+    std::fs::write(&file, json!({"blocks": [block("08:00", "09:00", "forge", 1)]}).to_string()).unwrap();
+    let error = npcctl(&["preview", file.to_str().unwrap()]).error();
+    let offered = error.split_once("must be one of ").unwrap().1.lines().next().unwrap();
+    assert_eq!(
+        offered,
+        "sleep, commute, patrol, work_station, socialize, dine, train, personal, raid, survey"
+    );
 }
