@@ -95,3 +95,6 @@ pub fn fitting<W: Message>(items: impl Iterator<Item = W>) -> Vec<W> {
     };
     items.enumerate().take_while(fits).map(|(_, item)| item).collect()
 }
+
+#[cfg(test)]
+mod golden;

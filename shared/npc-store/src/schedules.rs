@@ -30,6 +30,13 @@ impl Schedules {
     }
 }
 
+#[cfg(test)]
+impl FromIterator<Timetable> for Schedules {
+    fn from_iter<I: IntoIterator<Item = Timetable>>(timetables: I) -> Self {
+        Self(timetables.into_iter().map(|timetable| (timetable.id().0, Ok(timetable))).collect())
+    }
+}
+
 /// Each is kept with the length of its text, which is about what it takes in memory.
 pub(crate) struct ScheduleCache(Cache<Uuid, (Timetable, usize), ByText>);
 

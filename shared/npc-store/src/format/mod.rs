@@ -6,6 +6,8 @@
 
 mod content;
 pub mod event;
+#[cfg(test)]
+mod golden;
 
 mod npc;
 pub mod plan;
