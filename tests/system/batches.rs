@@ -212,3 +212,33 @@ fn a_worker_that_must_be_brief_serves_regions_on_time_and_leaves_a_large_one_beh
     assert_eq!((claimed(brief), claimed(brief)), (vec![punctual.id], vec![]));
     assert_eq!(claimed(Default::default()), [large.id]);
 }
+
+#[test]
+fn an_idle_tick_says_how_soon_work_is_due_by_the_wall_clock_if_the_clock_runs() {
+    let system = System::start();
+    let next_due_in = || system.ticker.run_once().unwrap().next_due_in;
+    assert_eq!(next_due_in(), None);
+    system.ok(msg!(UpdateClockRequest { clock: msg!(Clock { mode: ClockMode::Scaled, factor: 120.0 }) }));
+    // Nothing is due, but a call could start a hop of a minute at any moment.
+    assert_eq!(next_due_in(), Some(Duration::from_millis(500)));
+}
+
+#[test]
+fn a_batch_keeps_its_regions_next_due_time_exact() {
+    let (system, region) = System::with(officers(1, 2));
+    let ids = ids_in(&system, &region);
+    let order = |id: &str, length: &str| {
+        let directive = msg!(Directive { activity: Patrol, duration: duration(length) });
+        system.ok(msg!(SetDirectiveRequest { npc_id: id, directive: directive }));
+    };
+    let assert_exact = || {
+        let gap = "SELECT extract(epoch FROM next_due_at - (SELECT min(due_at) FROM npc_positions))::bigint FROM regions";
+        assert_eq!(system.sql().number(gap), 0);
+    };
+    for (index, length) in [(0, "20s"), (1, "30s"), (1, "10s"), (1, "40s"), (0, "50s")] {
+        order(&ids[index], length);
+        assert_exact();
+        system.ok(msg!(AwardMedalRequest { npc_id: &ids[index], medal_id: length }));
+        assert_exact();
+    }
+}

@@ -1,6 +1,7 @@
 //! Callers that want much memory, and regions that hold much. `make test-memory` has them at full size.
 
 use npc_api::Call;
+use npc_tests::bulk::{copy_npc, fill_tags, schedule_of_6528_blocks};
 use prost::Message;
 
 use crate::prelude::*;
@@ -9,14 +10,6 @@ const SMALL_BUDGET: [&str; 2] = ["--memory-budget-mib", "8"];
 
 fn marshals(first_sector: i32, seats: i32) -> RegionSpec {
     line_from(first_sector, 4, json!({"rosters": [roster("marshal", seats, first_sector)]}))
-}
-
-/// Each of these NPCs is then half a megabyte.
-fn fill_tags(system: &System) {
-    system.sql().run(
-        "DROP INDEX npc_characters_tags;
-         UPDATE npc_characters SET tags = (SELECT jsonb_agg(lpad(n::text, 129, 'x')) FROM generate_series(1, 4096) n)",
-    );
 }
 
 #[test]
@@ -40,7 +33,7 @@ fn every_way_to_list_very_large_npcs_gives_each_once_in_bounded_pages() {
     let officers = Vec::from_iter((0..20).map(|n| officer(&format!("Officer {n}"), 1)));
     let (system, _) = System::with(line(2, json!({"npcs": officers})));
     let ids = Vec::from_iter(system.npcs().into_iter().map(|npc| npc.id));
-    fill_tags(&system);
+    fill_tags(&system, 20);
     let ids_of = |npcs: Vec<Npc>| Vec::from_iter(npcs.into_iter().map(|npc| npc.id));
     let page = system.store.read(&npc_store::Call::within(PATIENCE), |tx| {
         tx.list_npcs(&Default::default(), npc_core::View::Full, Default::default(), 1000)
@@ -75,7 +68,7 @@ fn clients_that_do_not_read_lose_their_connections_once_others_need_the_memory()
     let system = System::with_args(&SMALL_BUDGET);
     let officers = Vec::from_iter((0..20).map(|n| officer(&format!("Officer {n}"), 1)));
     system.provision(line(2, json!({"npcs": officers})));
-    fill_tags(&system);
+    fill_tags(&system, 20);
     let snapshot = msg!(WatchEventsRequest { snapshot: true });
     let unread = Vec::from_iter(
         (0..10).map(|_| connect(system.registry.grpc.unwrap()).watch(snapshot.clone()).unwrap()),
@@ -173,4 +166,50 @@ fn a_region_has_a_limit_on_its_warps_and_on_the_memory_of_its_lodging() {
         (npc_api::reason_of(&refusal), system.lodgings().len() > 20),
         (Some(Reason::LimitReached), true)
     );
+}
+
+#[test]
+fn a_large_template_is_stored_and_held_once_for_all_its_members() {
+    let mut members = roster("marshal", 2000, 1);
+    members["schedule_template"] = schedule_of_6528_blocks();
+    let (system, region) = System::with(line(2, json!({"rosters": [members]})));
+    let stored = system.sql().number("SELECT count(*) FROM schedules WHERE length(body::text) > 100000");
+    assert_eq!((region.npc_count, stored), (2000, 1));
+    // A copy for each member would take 2 GiB.
+    assert!(resident_mib(&system.registry, "VmHWM") < 300.0);
+}
+
+#[test]
+fn a_long_history_is_not_loaded_by_an_audit_or_a_change_to_the_map() {
+    let (system, region) = System::with(marshals(1, 3));
+    let veteran = system.seated("marshal", 0).id;
+    system.ok(msg!(RetireNpcRequest { npc_id: &veteran }));
+    copy_npc(&system, &veteran, 6000);
+    // With the overdraft taken, loading them all would be refused.
+    let budget = npc_store::Budget::new(1 << 20);
+    let hog = budget.account();
+    hog.charge(2 << 20).unwrap();
+    let call = npc_store::Call { memory: budget.account().into(), ..npc_store::Call::within(PATIENCE) };
+    let (id, edit) = (region.id.parse().unwrap(), core(&msg!(UpdateMapRequest { add_sector_ids: vec![5] })));
+    let target = npc_store::Target::Region(id);
+    assert_eq!(system.store.read(&call, |tx| tx.check_region(id)).unwrap(), []);
+    system
+        .store
+        .write(&call, |tx| tx.command(target, |region| npc_core::rule::update_map(region, &edit)))
+        .unwrap();
+    let everyone = system.store.read(&call, |tx| tx.inspect(target, |region| region.profiles()));
+    assert_eq!(everyone.unwrap_err().reason(), Reason::Overloaded);
+}
+
+#[test]
+fn a_tick_retries_a_bounded_number_of_waiting_requests_oldest_first() {
+    let (system, _) = System::with(line(2, json!({})));
+    let request = msg!(RequestResponseRequest { sector_id: 1, faction_code: POLICE, squad_size: 1 });
+    at_once(16, |_| (0..100).for_each(|_| _ = system.ok(request.clone())));
+    system.move_clock(span("1m"));
+    let chores = || system.ticker.run_once().unwrap().chores;
+    let first = chores();
+    let overtaken = "SELECT count(*) FROM engagements a JOIN engagements b ON a.serial < b.serial AND a.due_at < b.due_at";
+    assert_eq!((first <= 1500, system.sql().number(overtaken)), (true, 0));
+    assert_eq!(first + std::iter::repeat_with(chores).take_while(|done| *done > 0).sum::<usize>(), 1600);
 }
