@@ -16,7 +16,8 @@ pub fn page(name: &str) -> String {
     std::fs::read_to_string(in_repo(name)).unwrap()
 }
 
-pub fn run(text: &str, address: &str) {
+/// Returns all that the commands printed.
+pub fn run(text: &str, address: &str) -> String {
     let scratch = tempfile::tempdir().unwrap();
     let script = blocks(text)
         .replace("127.0.0.1:50051", address)
@@ -33,22 +34,24 @@ pub fn run(text: &str, address: &str) {
     expected.into_iter().fold(&*output, |rest, text| {
         rest.split_once(text).unwrap_or_else(|| panic!("{text:?} does not come next in:\n{output}")).1
     });
+    output
 }
 
-fn run_on_the_demo(name: &str, args: &[&str]) {
+fn run_on_the_demo(name: &str, args: &[&str]) -> String {
     // Where PostgreSQL's own user can reach it, when the tests run as root.
     let dir = tempfile::Builder::new()
         .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))
         .tempdir()
         .unwrap();
     let (_dev, address) = dev(dir.path(), args);
-    run(&page(name), &address);
+    run(&page(name), &address)
 }
 
 #[test]
 #[ignore = "needs grpcurl and jq, which `make test` installs"]
 fn the_readmes_session_runs() {
-    run_on_the_demo("README.md", &[]);
+    let output = run_on_the_demo("README.md", &[]);
+    assert!(output.lines().count() < 80, "a newcomer's first answers are short:\n{output}");
 }
 
 #[test]

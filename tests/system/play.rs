@@ -223,6 +223,61 @@ fn a_forecast_lists_the_moves_to_come_and_stores_nothing() {
 }
 
 #[test]
+fn a_sectors_forecast_comes_true_in_a_region_that_is_loaded_in_part() {
+    // Past 300 NPCs, the store finds a region's rows by its indexes.
+    let rosters = [1, 11, 21, 31].into_iter().flat_map(settlements::settlement).collect();
+    let (system, _) = System::with(RegionSpec { rosters, ..npcctl::demo::region("wide", 1, 60) });
+    system.jump_to("13:40");
+    for role in ["marshal", "pirate_enforcer", "colonist"] {
+        system.kill(&system.seated(role, 0).id);
+    }
+    let offence = msg!(RequestResponseRequest { sector_id: 25, faction_code: POLICE, squad_size: 3 });
+    assert_eq!(system.ok(offence).engagement.unwrap().npc_ids.len(), 3);
+    let sequence = system.events().pop().unwrap().sequence;
+    let forecasts = [1, 11, 25].map(|sector| {
+        (sector, system.ok(msg!(ForecastRequest { sector_id: sector, duration: duration("70m") })))
+    });
+
+    system.walk_to("14:50");
+    let events = Vec::from_iter(system.events().into_iter().filter(|event| event.sequence > sequence));
+    for (sector, forecast) in forecasts {
+        let crosses = |event: &&Event| {
+            !event.npc_id.is_empty()
+                && (event.from_sector_id == Some(sector)) != (event.sector_id == Some(sector))
+        };
+        let happened =
+            events.iter().filter(crosses).map(|it| (it.at, &it.npc_id, it.from_sector_id, it.sector_id));
+        let foretold = forecast.moves.iter().map(|it| (it.at, &it.npc_id, it.from_sector_id, it.sector_id));
+        assert_eq!(Vec::from_iter(foretold), Vec::from_iter(happened), "sector {sector}");
+        assert!(forecast.moves.len() > 5 && time(forecast.until) == at("14:50"));
+    }
+}
+
+#[test]
+fn data_stays_with_its_npc_through_an_update_and_a_reassignment_and_passes_to_no_successor() {
+    let (system, region) = System::with(line(2, json!({})));
+    system.provision(line_from(11, 2, json!({"rosters": [roster("marshal", 1, 11)]})));
+    let data = Some(object(json!({"hp": 42})));
+    let created =
+        system.ok(msg!(CreateNpcRequest { npc: Npc { data: data.clone(), ..civilian("Ada", &region) } }));
+    let id = created.npc.unwrap().id;
+    let renamed = system.ok(msg!(UpdateNpcRequest { npc: msg!(Npc { id: &id, name: "Ada Kim" }) }));
+    assert_eq!(renamed.npc.unwrap().data, data);
+
+    let founder = system.seated("marshal", 0).id;
+    system.ok(msg!(PatchNpcDataRequest { npc_id: &founder, patch: data.clone() }));
+    system.kill(&founder);
+    system.advance("1m");
+    let successor = system.seated("marshal", 0);
+    assert_eq!((successor.mentor_id, successor.data), (founder, None));
+
+    system.ok(msg!(ReassignNpcRequest { npc_id: &id, roster_id: system.roster("marshal").id }));
+    system.advance("1h");
+    assert_eq!(system.npc(&id).data, data);
+    assert_mirrored(&system);
+}
+
+#[test]
 fn data_is_merged_atomically_within_its_limits() {
     let system = world(json!([officer("Ada", 1)]));
     let ada = system.named("Ada");

@@ -101,6 +101,7 @@ fn forecast(system: &System, rounds: usize) -> f64 {
         msg!(ForecastRequest { sector_id: sectors[round % sectors.len()], duration: duration("1h") })
     };
     assert_eq!(system.ok(request(0)).until, Some(stamp("10:30")), "the whole hour is forecast");
+    assert!((0..rounds).any(|round| !system.ok(request(round)).moves.is_empty()));
     median(system, rounds, request)
 }
 

@@ -215,9 +215,10 @@ impl Dev {
             "ready on {address} with {} NPCs in {} regions; the clock is {clock}; data and logs are in {dir}",
             status.npcs, status.regions
         ))?;
-        let grpcurl = format!(
-            "  grpcurl -plaintext -d '{{\"sector_id\": 1, \"view\": \"NPC_VIEW_BASIC\"}}' {address} npc.v1.NpcService/GetSectorPresence"
-        );
+        let guard_on_duty =
+            r#"{"role": "dock_guard", "status": "NPC_STATUS_ON_DUTY", "view": "NPC_VIEW_BASIC"}"#;
+        let grpcurl =
+            format!("  grpcurl -plaintext -d '{guard_on_duty}' {address} npc.v1.NpcService/ListNpcs");
         let listing = format!("  grpcurl -plaintext {address} list");
         let hints = ["list npcs", "watch", "status"].map(|command| format!("  {npcctl} {command}"));
         let first_hints = if is_guarded() {
