@@ -63,7 +63,8 @@ export class Cast {
     this.crowds.clear();
     for (const [sector, crowd] of Map.groupBy(everyone, (actor) => actor.place.sector)) {
       crowd.sort((a, b) => Number(a.place.state === "resting") - Number(b.place.state === "resting"));
-      const isAlone = crowd.length === 1;
+      // One who rests is drawn beside its sector, whose dot would hide it.
+      const isAlone = crowd.length === 1 && crowd[0]?.place.state !== "resting";
       const spread = Math.min(1, 5 / Math.sqrt(crowd.length));
       crowd.forEach((actor, index) => {
         const radius = isAlone ? 0 : spread * Math.sqrt(index + 0.5);
