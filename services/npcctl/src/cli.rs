@@ -83,5 +83,8 @@ pub enum Command {
     Simulate(crate::simulate::Simulate),
     /// Prints a completion script
     #[command(after_help = "Example:\n  source <(npcctl completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
 }

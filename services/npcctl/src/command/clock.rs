@@ -23,7 +23,10 @@ pub enum ClockAction {
         no_wait: bool,
     },
     /// Switches to real, manual, or a factor such as 60x
-    Set { clock: ClockSetting },
+    Set {
+        /// real, manual, or a factor
+        clock: ClockSetting,
+    },
 }
 
 pub async fn run(client: &Client, format: Format, action: Option<ClockAction>) -> Result<()> {

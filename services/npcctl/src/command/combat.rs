@@ -54,6 +54,7 @@ pub enum Combat {
     /// Reports a death
     Kill {
         npc: String,
+        /// How it died
         #[arg(long, default_value = "combat", ignore_case = true, value_parser = words::<DestructionCause>())]
         cause: DestructionCause,
         /// The player who did it

@@ -53,6 +53,7 @@ pub enum Content {
     /// Gives a region the NPC of a definition, unless it has it already
     #[command(after_help = "Example:\n  npcctl spawn core:bram --region terra --faction villagers")]
     Spawn {
+        /// The definition's id, such as core:bram
         definition: String,
         /// The region
         #[arg(long)]
@@ -60,6 +61,7 @@ pub enum Content {
         /// Its faction
         #[arg(long)]
         faction: String,
+        /// What kind of NPC it is
         #[arg(long, ignore_case = true, value_parser = words::<Archetype>())]
         archetype: Option<Archetype>,
         /// Its home [default: the region's lowest sector]
@@ -71,6 +73,7 @@ pub enum Content {
     },
     /// Prints the JSON Schema of a kind of file, for editors
     Schema {
+        /// The kind of file
         #[arg(value_parser = spelling::SCHEMAS.map(|(kind, _)| kind))]
         kind: String,
     },

@@ -35,11 +35,20 @@ pub enum Get {
     /// A roster, by id, bang_roster_ref or REGION/ROLE
     Roster { roster: String },
     /// A lodging, by id or name
-    Lodging { lodging: String },
+    Lodging {
+        /// Its id or name
+        lodging: String,
+    },
     /// An engagement
-    Engagement { id: String },
+    Engagement {
+        /// As `npcctl list engagements` shows it
+        id: String,
+    },
     /// An NPC definition or a routine, as a file would have it
-    Definition { id: String },
+    Definition {
+        /// Such as core:bram
+        id: String,
+    },
 }
 
 impl Get {

@@ -102,12 +102,16 @@ pub enum List {
         /// Only those with this role
         #[arg(long)]
         role: Option<String>,
+        /// Only this archetype
         #[arg(long, ignore_case = true, value_parser = words::<Archetype>())]
         archetype: Option<Archetype>,
+        /// Only this status
         #[arg(long, ignore_case = true, value_parser = words::<Status>())]
         status: Option<Status>,
+        /// Only those who do this now
         #[arg(long, ignore_case = true, value_parser = words::<Activity>())]
         activity: Option<Activity>,
+        /// Only this stage of a career
         #[arg(long, ignore_case = true, value_parser = words::<Stage>())]
         stage: Option<Stage>,
         /// Only those with this tag
@@ -155,6 +159,7 @@ pub enum List {
         /// Only this region's
         #[arg(long)]
         region: Option<String>,
+        /// Only those in this state
         #[arg(long, ignore_case = true, value_parser = words::<EngagementState>())]
         state: Option<EngagementState>,
     },

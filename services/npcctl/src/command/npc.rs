@@ -26,6 +26,7 @@ pub enum Npc {
     /// Awards a medal
     Medal {
         npc: String,
+        /// The game's name for the medal
         medal_id: String,
         /// What for
         #[arg(long)]
@@ -48,6 +49,7 @@ pub enum Npc {
         npc: String,
         /// The game's UUID for it
         ship_id: String,
+        /// Police fly npc_only hulls, and traders merchant ones
         #[arg(ignore_case = true, value_parser = words::<HullClass>())]
         hull_class: HullClass,
         /// Takes away the ship that it has
@@ -55,7 +57,10 @@ pub enum Npc {
         replace: bool,
     },
     /// Reports a ship destroyed. Its pilot lives
-    DestroyShip { ship_id: String },
+    DestroyShip {
+        /// The game's UUID for it
+        ship_id: String,
+    },
 }
 
 /// An NPC after a change: whole as JSON, or as its row of the list.

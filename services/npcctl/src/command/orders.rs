@@ -35,6 +35,7 @@ pub enum Directives {
     Direct {
         #[command(flatten)]
         whom: Whom,
+        /// What to do there
         #[arg(ignore_case = true, value_parser = words_where(Activity::is_plannable))]
         activity: Activity,
         /// Where; several make a route [default: home]

@@ -34,6 +34,7 @@ pub enum World {
     /// Shows or changes the world's settings
     #[command(after_help = "Example:\n  npcctl settings hop_time=30s training_period=3d")]
     Settings {
+        /// The settings to change; with none, all are shown
         #[arg(value_name = "NAME=VALUE", value_parser = pair)]
         changes: Vec<(String, String)>,
     },
@@ -45,12 +46,18 @@ pub enum World {
     /// Lets a paused region catch up
     Resume { region: String },
     /// Sets how many seats a roster has
-    Resize { roster: String, target_count: i32 },
+    Resize {
+        roster: String,
+        /// The number of seats. Lowering it removes nobody
+        target_count: i32,
+    },
     /// Opens a warp between two sectors, or closes it
     #[command(after_help = "Example:\n  npcctl warp terra 7 12 --two-way")]
     Warp {
         region: String,
+        /// The sector that it leaves, by id or name
         from: String,
+        /// The sector that it leads to
         to: String,
         /// How long it takes [default: the hop time of the settings]
         #[arg(long, value_name = "SPAN", conflicts_with = "remove")]
@@ -64,8 +71,10 @@ pub enum World {
     },
     /// Deletes something for good
     Delete {
+        /// What it is
         #[arg(value_parser = ["npc", "roster", "lodging", "region", "definition", "routine"])]
         kind: String,
+        /// Its id or name
         name: String,
         /// Also deletes or displaces what depends on it
         #[arg(long)]
@@ -80,6 +89,7 @@ pub enum Import {
         after_help = "Example:\n  npcctl import bang world.json --region outer_rim --kind smuggler=TRADER"
     )]
     Bang {
+        /// The generator's JSON
         file: PathBuf,
         /// The new region's name
         #[arg(long, value_name = "NAME")]

@@ -82,7 +82,8 @@ fn a_region_or_an_npc_has_up_to_1024_flags_of_100_characters() {
     let world = World::new(line(3).with(finn()));
     let flags = Vec::from_iter((0..1024).map(|number| format!("{number:é>100}")));
     let flags = Vec::from_iter(flags.iter().map(String::as_str));
-    let setters: [&dyn Fn(&[&str], &[&str]) -> Result<()>; 2] =
+    type Setter<'a> = &'a dyn Fn(&[&str], &[&str]) -> Result<()>;
+    let setters: [Setter<'_>; 2] =
         [&|add, remove| world.flag_region(add, remove), &|add, remove| world.flag_npc("Finn", add, remove)];
     for set in setters {
         assert_eq!(refusal(set(&[&"x".repeat(101)], &[])), Reason::InvalidInput);
