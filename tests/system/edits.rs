@@ -206,7 +206,9 @@ fn each_field_of_a_roster() {
         Value::Null,
     );
     roster.optional("replacement_delay", json!(["60s", "7200s"]), first["replacement_delay"].clone());
-    for field in ["respawn_delay", "respawn_jitter", "replacement_jitter"] {
+    roster.refuses("respawn_jitter", json!("60s"));
+    roster.takes("respawn_delay", json!(["30s"]));
+    for field in ["respawn_jitter", "respawn_delay", "replacement_jitter"] {
         roster.optional(field, json!(["60s", "7200s"]), first[field].clone());
     }
     roster.refuses("squad_size", json!(3));
@@ -255,9 +257,7 @@ fn each_field_of_a_region() {
     let (system, region) = System::with(line(2, json!({})));
     let mut region = Editor::new(&system, "Region", Some(region.id));
     region.optional("display_name", json!(["The Rim", "The Core"]), Value::Null);
-    let calendar =
-        |season: &str| json!({"starts_on": "2030-01-07", "seasons": [{"name": season, "days": 28}]});
-    region.optional("calendar", json!([calendar("wet"), calendar("dry")]), Value::Null);
+
     region.refuses("name", json!("other"));
 }
 

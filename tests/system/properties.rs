@@ -41,11 +41,11 @@ fn a_schedule_with_every_kind_of_place_in_every_list_survives_the_wire() {
             Some(Place::PatrolRoute(Some(route))),
         ),
         (
-            json!({"location_type": "patrol_route", "location_ref": {"sector_names": ["inn"], "minutes_per_sector": 7, "waits": [0], "together": true}}),
+            json!({"location_type": "patrol_route", "location_ref": {"sectors": ["inn"], "minutes_per_sector": 7, "waits": [0], "together": true}}),
             Some(Place::PatrolRoute(Some(by_names))),
         ),
         (
-            json!({"location_type": "sector", "location_ref": {"sector_name": "inn"}}),
+            json!({"location_type": "sector", "location_ref": {"sector_id": "inn"}}),
             Some(Place::NamedSector("inn".into())),
         ),
         (json!({"at": "inn"}), Some(Place::Named("inn".into()))),
