@@ -20,11 +20,11 @@ fn lengthened(walk: Vec<i32>, warps: &Warps) -> Option<Vec<i32>> {
     ways_on.find_map(|next| lengthened([&walk[..], &[*next]].concat(), warps))
 }
 
-/// The sectors that a player passes through, after the one that it starts in.
-fn flight(game: &Api, region: &str, from: i32) -> Vec<i32> {
+/// The sectors that a player passes through, after the one that it starts in. `None` in a corner of the map.
+fn flight(game: &Api, region: &str, from: i32) -> Option<Vec<i32>> {
     let sectors = game.all(msg!(GetMapRequest { region_id: region }), |page| page.sectors);
     let warps = sectors.into_iter().map(|sector| (sector.sector_id, sector.warps)).collect();
-    lengthened(vec![from], &warps).unwrap().split_off(1)
+    Some(lengthened(vec![from], &warps)?.split_off(1))
 }
 
 fn on_duty(game: &Api, archetype: NpcArchetype) -> Vec<Npc> {
@@ -51,10 +51,12 @@ fn hail_a_marshal(system: &System, game: &Api) {
 }
 
 fn hire_an_escort(system: &System, game: &Api) {
-    let escort = on_duty(game, NpcArchetype::HostileRaider).remove(0);
+    let with_a_journey = |npc: Npc| Some((flight(game, &npc.home_region_id, npc.current_sector_id())?, npc));
+    let (journey, escort) =
+        on_duty(game, NpcArchetype::HostileRaider).into_iter().find_map(with_a_journey).unwrap();
     let hire = Directive { label: "escorts".to_owned(), reserved: true, ..hold("escort", "1h") };
     game.ok(msg!(SetDirectiveRequest { npc_id: &escort.id, directive: hire }));
-    for sector in flight(game, &escort.home_region_id, escort.current_sector_id()) {
+    for sector in journey {
         game.ok(msg!(MoveNpcRequest { npc_ids: [escort.id.clone()], sector_id: sector }));
         system.advance("10s");
         let present =
@@ -71,7 +73,7 @@ fn offend_and_flee(system: &System, game: &Api) {
     let offence = msg!(RequestResponseRequest { sector_id: scene, faction_code: POLICE, squad_size: 3 });
     let fight = game.ok(offence).engagement.unwrap();
     assert_eq!(fight.npc_ids.len(), 3);
-    let flight = flight(game, &fight.region_id, scene);
+    let flight = flight(game, &fight.region_id, scene).unwrap();
     let sequence = game.events().pop().unwrap().sequence;
     for &sector in &flight {
         system.advance("40s");
